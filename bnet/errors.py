@@ -11,6 +11,10 @@ class InputError(BnetError):
     """A file, question or option is wrong."""
 
 
+class OverwriteError(InputError):
+    """An output would replace an input, or another output. Nothing more may be done."""
+
+
 class ImpossibleError(BnetError):
     """The findings have probability 0, so every answer is undefined.
 

@@ -11,6 +11,7 @@ _PAIRS = """
     sim/não ja/nee ja/nej tak/nie да/нет 是/否 はい/いいえ
 """
 _TRUTH_PAIRS = {tuple(pair.split("/")) for pair in _PAIRS.split()}
+TRUTH_WORDS = {word for pair in _TRUTH_PAIRS for word in pair}
 
 
 def decoded(typed: str) -> str:

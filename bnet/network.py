@@ -10,6 +10,7 @@ from itertools import product
 import numpy as np
 
 from bnet import names
+from bnet.annotations import Comment, Property
 from bnet.errors import InputError
 from bnet.factor import Array, Factor, Scope
 from bnet.graph.dag import Dag
@@ -21,7 +22,7 @@ class Variable:
     """A discrete variable and its distribution given its parents.
 
     `table` has a column for each state and a row for each setting of the parents, the last
-    parent changing fastest. Every row sums to 1.
+    parent changing fastest. Every row sums to 1. The variable keeps a copy that cannot be changed.
     """
 
     name: str
@@ -31,6 +32,16 @@ class Variable:
     label: str = ""
     position: tuple[float, float] | None = None
     numbered: bool = False  # the file gave no state names, so 1 does not mean true
+    comments: tuple[Comment, ...] = ()
+    properties: tuple[Property, ...] = ()
+
+    def __post_init__(self) -> None:
+        if isinstance(self.table, np.ndarray) and not _is_frozen(self.table):
+            object.__setattr__(self, "table", self.table.astype(float, order="C"))
+            self.table.flags.writeable = False
+        if not type(self.states) is type(self.parents) is tuple:
+            object.__setattr__(self, "states", tuple(self.states))
+            object.__setattr__(self, "parents", tuple(self.parents))
 
     @cached_property
     def true_state(self) -> int | None:
@@ -52,10 +63,23 @@ class Variable:
 
 
 class Network:
-    """Variables in the order of their declaration. `bnet.load` makes one from a file."""
+    """Variables in the order of their declaration. `bnet.load` makes one from a file.
 
-    def __init__(self, variables: Iterable[Variable], name: str = "") -> None:
-        self.name = name
+    `sources` has the path and format of each file that it was made from, which no output may
+    destroy.
+    """
+
+    def __init__(
+        self,
+        variables: Iterable[Variable],
+        name: str = "",
+        *,
+        comments: Iterable[Comment] = (),
+        properties: Iterable[Property] = (),
+        sources: Mapping[str, str] | None = None,
+    ) -> None:
+        self.name, self.sources = name, dict(sources or {})
+        self.comments, self.properties = tuple(comments), tuple(properties)
         variables = list(variables)
         self.variables: Mapping[str, Variable] = {each.name: each for each in variables}
         self.sizes: Mapping[str, int] = {each.name: len(each.states) for each in self}
@@ -144,7 +168,17 @@ class Network:
 
     def replacing(self, *changed: Variable) -> "Network":
         """A copy in which these variables stand in for their namesakes."""
-        return Network({each.name: each for each in (*self, *changed)}.values(), self.name)
+        return self.with_variables({each.name: each for each in (*self, *changed)}.values())
+
+    def with_variables(self, variables: Iterable[Variable]) -> "Network":
+        """A network of other variables, with this one's name, comments, properties and sources."""
+        return Network(
+            variables,
+            self.name,
+            comments=self.comments,
+            properties=self.properties,
+            sources=self.sources,
+        )
 
     def intervene(self, distributions: Mapping[str, Array]) -> "Network":
         """Pearl's do: cut the arcs into these variables and give each the table named."""
@@ -156,6 +190,12 @@ class Network:
                 for name, row in distributions.items()
             )
         )
+
+
+def _is_frozen(table: Array) -> bool:
+    """Whether neither an array nor the one that it is a view of can be written to."""
+    owner = table if table.base is None else table.base
+    return isinstance(owner, np.ndarray) and not (table.flags.writeable or owner.flags.writeable)
 
 
 def _check_rows(variables: list[Variable]) -> None:

@@ -1,4 +1,4 @@
-"""Files as text: reading them, parsing them by a grammar, pointing into them, and saving them."""
+"""Files as text: reading them, parsing them by a grammar, and pointing into them."""
 
 import os
 import re
@@ -6,11 +6,11 @@ import sys
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
 from importlib.util import cache_from_source
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import webencodings
 from lark import Lark, UnexpectedInput, UnexpectedToken
@@ -20,7 +20,8 @@ from bnet.text import bytesize, printable
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
-PACKAGE = Path(__file__).parent
+# grammars/ and nets/ lie inside an installed package, and beside it in a clone.
+RESOURCES = next(folder for folder in Path(__file__).parents if (folder / "grammars").is_dir())
 MAX_FILE_SIZE = 512 * 2**20
 _EXCERPT_WIDTH = 72
 
@@ -138,7 +139,7 @@ def grammar(name: str, start: str = "start", **options: Any) -> Lark:
     Building one takes longer than most answers, so Lark keeps it beside the package's bytecode,
     if it may write there. Its default, the shared temporary folder, is no place for a pickle.
     """
-    path = PACKAGE / "grammars" / f"{name}.lark"
+    path = RESOURCES / "grammars" / f"{name}.lark"
     kept = Path(cache_from_source(__file__)).with_suffix(f".{name}-{start}.pickle")
     return Lark.open(str(path), parser="lalr", start=start, cache=str(kept), **options)
 
@@ -148,31 +149,3 @@ def stopped_at(error: UnexpectedInput, text: str) -> tuple[int, bool]:
     if isinstance(error, UnexpectedToken) and error.token.type == "$END":
         return len(text.rstrip()), True
     return error.pos_in_stream or 0, False
-
-
-@contextmanager
-def saving(path: FilePath) -> Iterator[IO[bytes]]:
-    """Open a file, or standard output for `-`. The file appears whole or is left as it was."""
-    if path == "-":
-        sys.stdout.flush()
-        yield sys.stdout.buffer
-        return
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".bnet-{os.urandom(6).hex()}.tmp")
-    try:
-        if os.path.exists(path) and not os.path.isfile(path):  # a pipe or device cannot be swapped
-            with open(path, "wb") as file:
-                yield file
-            return
-        try:
-            with open(draft, "xb") as file:
-                if target.exists():
-                    draft.chmod(target.stat().st_mode)
-                yield file
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from None

@@ -31,6 +31,11 @@ def scientific(log10: float, digits: int) -> str:
     return f"{mantissa}e{math.floor(log10) + int(carry)}"
 
 
+def underflows(number: str) -> bool:
+    """Whether a number as typed is not 0, but would be as a float."""
+    return not float(number) and bool(re.match("[^eE]*[1-9]", number))
+
+
 def bytesize(size: float) -> str:
     """`1.5 GB`, in the same powers of 1024 as `--max-memory`."""
     for power, unit in enumerate(["bytes", "kB", "MB", "GB", "TB"]):
@@ -65,6 +70,13 @@ def printable(text: str) -> str:
 def spreadsheet_safe(text: str) -> str:
     """Text that a spreadsheet would run as a formula gains an apostrophe; numbers stay numbers."""
     return f"'{text}" if _FORMULA.match(text) else text
+
+
+def shell_word(text: str) -> str:
+    """Text as one argument on a command line."""
+    from shlex import quote  # only a message pays for this import
+
+    return quote(text)
 
 
 def quoted(name: str) -> str:

@@ -1,7 +1,9 @@
 """Fixtures for all tests."""
 
 import json
+import shutil
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -48,3 +50,11 @@ def write(tmp_path):
         return path
 
     return save
+
+
+@pytest.fixture
+def faults(tmp_path, monkeypatch):
+    """Work in a copy of data/faults: small files that are easy to misread."""
+    folder = shutil.copytree(Path(__file__).parent / "data" / "faults", tmp_path / "faults")
+    monkeypatch.chdir(folder)
+    return folder

@@ -11,7 +11,7 @@ import pytest
 
 import bnet
 from bnet.cases import delimited, files
-from bnet.cases.cells import MISSING, UNKNOWN, Codebook, Reading, discover
+from bnet.cases.cells import MISSING, UNKNOWN, Codebook, Reading
 from bnet.cases.whole import read_cases
 from bnet.text import spreadsheet_safe
 
@@ -127,7 +127,7 @@ def test_a_blank_line_of_a_one_column_file_is_a_case(tiny_blocks, write):
         ("Claims\n1\n2\n", "row 2: Claims has no state '2'; its states are 1, 0"),
         ("Cover,Cliams\nFull,1\n", "column 'Cliams' names no variable; did you mean Claims"),
         ("Cover,cover\nFull,Full\n", "columns 1 and 2 both name Cover"),
-        ("Full,1\nNone,0\n", "Is the header row missing"),
+        ("Full,1\nNone,0\n", "If there is no header, name the columns with --columns"),
     ],
     ids=lambda value: value if isinstance(value, str) else "bytes",
 )
@@ -170,20 +170,6 @@ def test_text_made_safe_for_spreadsheets_reads_back():
     assert Codebook(states).codes(map(spreadsheet_safe, states)).tolist() == list(range(7))
     states = ["+r", "'+r", "''+r"]
     assert Codebook(states).codes(map(spreadsheet_safe, states)).tolist() == [0, 1, 2]
-
-
-@pytest.mark.parametrize(
-    ("texts", "reading", "states"),
-    [
-        (["b", " B", "10", "2.0", "2", "", "NA", "?"], Reading(), ("2.0", "10", "b")),
-        (["NA", "EU"], Reading(), ("EU", "NA")),
-        (["NA", "EU"], Reading(missing=["NA"]), ("EU",)),
-        (["NA", "EU", "AS"], Reading(literal=["NA"]), ("AS", "EU", "NA")),
-        (["'+r", "'-r"], Reading(), ("+r", "-r")),
-    ],
-)
-def test_states_without_a_network(texts, reading, states):
-    assert discover(texts, reading) == states
 
 
 def test_a_missing_extra(monkeypatch):

@@ -326,7 +326,7 @@ def test_noisy_max_is_the_most_severe_of_independent_draws(seed):
     text = f"<smile><nodes>{''.join(nodes)}{node('noisymax', 'N', width, gate)}</nodes></smile>"
     expected = np.zeros((math.prod(sizes), width))
     for row, setting in enumerate(product(*map(range, sizes))):
-        causes = [e[s.index(i)] for e, s, i in zip(effects, strengths, setting, strict=True)]
+        causes = [e[s[i]] for e, s, i in zip(effects, strengths, setting, strict=True)]
         for draws in product(range(width), repeat=len(sizes) + 1):
             chances = (cause[draw] for cause, draw in zip([*causes, leak], draws, strict=True))
             expected[row, min(draws)] += math.prod(chances)

@@ -120,9 +120,9 @@ def test_a_hopeless_output_is_refused_first(name, words, cli, tmp_path):
 
 
 def test_a_word_among_the_numbers_is_named(cli):
-    cases = "X\nn/a\n" + "".join(f"{i % 30}.5\n" for i in range(300))
-    assert "try --bins X=4 --missing n/a" in cli("learn", "-", stdin=cases).err
-    assert "'n/a' is not a number" in cli("learn", "-", "--bins", 4, stdin=cases).err
+    cases = "X\n1\nlost\n" + "".join(f"{i % 30}.5\n" for i in range(300))
+    assert "try --bins X=4 --missing lost" in cli("learn", "-", stdin=cases).err
+    assert "'lost' is not a number" in cli("learn", "-", "--bins", 4, stdin=cases).err
 
 
 def test_a_common_value_leaves_no_bin_empty(learned):
@@ -157,7 +157,7 @@ def test_given_arcs_need_no_word_about_columns_outside_them(learned):
         (WEATHER, ["--sample-size", "nan"], "--prior none"),
         (WEATHER, ["--structure", "asia", "--bins", 3], "drop --bins"),
         ("A,B\n", [], "no cases"),
-        ("A,B\n,\n", [], "no column to learn from"),
+        ("A,B\n,\n", [], "no cases"),
         ("A,B\nx,\n", ["--arcs", "A->B"], "B is empty in every row"),
         ("V,T\nyes,maybe\n", ["--structure", "asia"], "row 1: T has no state 'maybe'"),
     ],

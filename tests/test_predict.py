@@ -204,7 +204,7 @@ def test_a_failed_run_changes_no_file(predict, write, tmp_path):
     old = write("old", "out.csv")
     assert predict('Lamp,id\ndim,"1\n', "-o", old).code == 2
     outcome = predict("Lamp\ndim\n", "-o", tmp_path / "cases.csv")
-    assert (outcome.code, "would replace the input" in outcome.err) == (2, True)
+    assert (outcome.code, "would destroy" in outcome.err) == (2, True)
     assert (old.read_text(), (tmp_path / "cases.csv").read_text()) == ("old", "Lamp\ndim\n")
     assert len(list(tmp_path.iterdir())) == 3
 

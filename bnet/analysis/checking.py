@@ -31,7 +31,10 @@ def check(
     """The faults and warnings of a file, in the order of its lines."""
     draft = formats.read(path, encoding=encoding, first_parent=first_parent)
     tables = builder.validate(draft)
-    warnings = list(_rescaled(draft))
+    warnings = [*_rescaled(draft), *((0, note) for note in draft.notes)]
+    warnings += [
+        (each.at, f"{each.child.name} has no table, and so is uniform") for each in draft.uniform
+    ]
     if all(fault.table for fault in draft.faults):
         warnings += _oddities(draft, builder.assemble(draft, tables))
     found = [(fault.at, False, fault.message) for fault in draft.faults]

@@ -1,9 +1,10 @@
 """How two versions of a network differ in meaning.
 
 Everything is matched by name, so the order of variables, states, parents and rows does not count.
-Nor do labels, positions or the file's format.
+Nor does the file's format. Changes to comments, properties, labels and positions are listed apart.
 """
 
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
@@ -11,6 +12,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from bnet.analysis.rows import Indices, row_numbers, setting, state_numbers
+from bnet.annotations import Comment, Property, lines_of
 from bnet.factor import Array
 from bnet.network import Network, Variable
 
@@ -96,6 +98,7 @@ class Difference:
     tables: list[TableChange]
     replaced: list[str]  # they lost one parent and gained another, so no two rows correspond
     unmatched: Changes[LoneRows]  # of replaced tables, new variables and parents' unshared states
+    annotations: Changes[tuple[str, str]]  # as variable, or "" for the network, and a line of text
 
     def __bool__(self) -> bool:
         return bool(self.variables or self.states or self.arcs or self.tables)
@@ -143,7 +146,27 @@ def compare(old: Network, new: Network, tolerance: float = 0.0) -> Difference:
         [table for table in tables if len(table.changes)],
         replaced,
         Changes(added, removed),
+        _annotation_changes(old, new),
     )
+
+
+def _annotation_changes(old: Network, new: Network) -> Changes[tuple[str, str]]:
+    """A position counts only where both have one, since a conversion may have to add them."""
+    placed = {each.name for each in old if each.position} & {e.name for e in new if e.position}
+
+    def lines(network: Network) -> Counter[tuple[str, str]]:
+        found = Counter(("", line) for line in lines_of(network.comments + network.properties))
+        for each in network:
+            own: list[Comment | Property] = [*each.comments]
+            own += (p for p in each.properties if not p.is_display)
+            own += [Property("label", each.label)] if each.label else []
+            if each.position and each.name in placed:
+                own.append(Property("position", str(tuple(map(round, each.position)))))
+            found.update((each.name, line) for line in lines_of(own))
+        return found
+
+    before, after = lines(old), lines(new)
+    return Changes(list(after - before), list(before - after))
 
 
 def moved(old: Array | float, new: Array | float, tolerance: float) -> Array:

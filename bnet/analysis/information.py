@@ -1,7 +1,7 @@
 """What to observe next: the variable that is expected to tell most about the target.
 
 That is their mutual information given the findings. It needs P(candidate, target | findings) for
-every candidate, and one sweep for each state of the target gives them all.
+every candidate. That takes a sweep for each state of the target, or one for each candidate.
 """
 
 import math
@@ -13,15 +13,16 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet.analysis.hypothesis import sides, studied, within_reach
-from bnet.errors import ImpossibleError, InputError
+from bnet.errors import ImpossibleError, InputError, LimitError
 from bnet.factor import Array, exp, log, log_sum
 from bnet.inference.engine.exact import Engine
 from bnet.inference.method import Evidence
 from bnet.inference.queries import asked
 from bnet.network import Network
 from bnet.questions.model import Question
-from bnet.text import listing
+from bnet.text import amount, bytesize, listing
 
+_BYTES_PER_ENTRY = 120  # of the result, which is in dictionaries
 _FAINT = 1e-300  # a marginal below this is only known not to be 0
 _NOISE = 1e-12  # what rounding alone may leave in a difference of logarithms
 
@@ -117,23 +118,43 @@ def _joints(
 
     The outcomes of all candidates stand end to end.
     """
+    outcomes = sum(network.sizes[name] for name in names)
+    ways: Iterable[Evidence]
     if question.events:
         ways = [_both(evidence, way) for way in sides(question.events)]
         now = np.array([engine.joint(network, (), way).log_total for way in ways])
     else:
         [target] = question.targets
-        ways = [_both(evidence, {target: state}) for state in np.eye(network.sizes[target])]
+        states = np.arange(network.sizes[target])
+        _check_room(len(states) * outcomes, engine.budget.max_memory)
+        ways = (_both(evidence, {target: 1.0 * (states == state)}) for state in states)
         now = engine.joint(network, [target], evidence).logs
     if now.max() == -np.inf:
         raise ImpossibleError
     now = now - log_sum(now)
-    joint = np.full((len(ways), sum(network.sizes[name] for name in names)), -np.inf)
-    for way in np.flatnonzero(now > -np.inf) if names else ():
-        joint[way] = now[way] + _log_marginals(network, names, ways[way], engine)
+    joint = np.full((len(now), outcomes), -np.inf)
+    if (
+        question.targets and 0 < len(names) < len(now) / 2
+    ):  # a sweep for each candidate is less work
+        tables = (engine.joint(network, [target, name], evidence) for name in names)
+        joint = np.hstack([table.normalised().logs for table in tables])
+    elif names:
+        for row, way in enumerate(ways):
+            if now[row] > -np.inf:
+                joint[row] = now[row] + _log_marginals(network, names, way, engine)
     if question.targets:
         return network[target].states, now, joint
     now, joint = (np.array([each[0], log_sum(each[1:], (0,))]) for each in (now, joint))
     return ("true", "false"), now, joint
+
+
+def _check_room(entries: int, max_memory: int) -> None:
+    if (needed := entries * _BYTES_PER_ENTRY) > max(max_memory, 2**20):
+        raise LimitError(
+            f"the target's posterior after each outcome makes {amount(entries)} probabilities, or "
+            f"{bytesize(needed)}, and the cap is {bytesize(max_memory)}. Try fewer candidates with "
+            "--among, an event as the target, or a larger --max-memory"
+        )
 
 
 def _both(evidence: Evidence, more: Evidence) -> Evidence:

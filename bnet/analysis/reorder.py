@@ -49,7 +49,7 @@ def reorder(network: Network, order: Sequence[str], *, engine: Engine | None = N
         variables[name] = replace(network[name], parents=parents[name], table=table)
         if impossible.any():
             uniform_rows[name] = list(compress(network.settings(parents[name]), impossible))
-    return Reordered(Network(variables.values(), network.name), uniform_rows)
+    return Reordered(network.with_variables(variables.values()), uniform_rows)
 
 
 def _completed(network: Network, order: Sequence[str]) -> list[str]:

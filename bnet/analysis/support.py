@@ -1,7 +1,5 @@
 """States that can never occur: those whose probability is exactly 0, whatever is observed."""
 
-from itertools import islice
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,7 +9,6 @@ from bnet.inference.summary import summarise
 from bnet.network import Network
 
 _AFFORDABLE = 1.0  # seconds of exact inference, as the plan prices it
-_MOST_PROOFS = 50
 
 
 def impossible_states(network: Network) -> dict[str, list[str]]:
@@ -24,7 +21,7 @@ def impossible_states(network: Network) -> dict[str, list[str]]:
         return {}
     possible = _propagated(network)
     if not network.dag.is_polytree():  # in a polytree, parents are independent
-        possible |= _inferred(network, possible)
+        possible |= _inferred(network)
     return {
         name: [network[name].states[state] for state in np.flatnonzero(~possible[name])]
         for name in network.variables
@@ -43,19 +40,11 @@ def _propagated(network: Network) -> dict[str, NDArray[np.bool_]]:
     return possible
 
 
-def _inferred(
-    network: Network, possible: dict[str, NDArray[np.bool_]]
-) -> dict[str, NDArray[np.bool_]]:
-    engine = Engine()
+def _inferred(network: Network) -> dict[str, NDArray[np.bool_]]:
     try:
         if summarise(network).seconds > _AFFORDABLE:
             return {}
-        marginals = engine.marginals(network, list(network.variables), {})
-        # A 0 may be an underflow. Logarithms tell the two apart.
-        suspects = (name for name, each in marginals.items() if not each[possible[name]].all())
-        return {
-            name: engine.joint(network, [name], {}).logs > -np.inf
-            for name in islice(suspects, _MOST_PROOFS)
-        }
+        marginals = Engine().marginals(network, list(network.variables), {})
     except LimitError:
         return {}
+    return {name: marginal > 0 for name, marginal in marginals.items()}  # 0 is never an underflow

@@ -1,23 +1,25 @@
 """From cells to states. A column has few distinct texts, so each is looked at only once."""
 
-import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from bnet.text import spreadsheet_safe
+from bnet.cases.numbers import number
+from bnet.errors import InputError
+from bnet.text import listing, spreadsheet_safe
 
 Codes: TypeAlias = np.ndarray[Any, np.dtype[np.signedinteger[Any]]]  # indices of states, or these:
 MISSING, UNKNOWN = -1, -2
 
-USUALLY_MISSING = ("na", "?")
-# A decimal comma counts too, but not before three digits, where it may mark thousands.
-_NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*|,(?![0-9]{3}\Z)[0-9]+)?|\.[0-9]+)(e[-+]?[0-9]{1,3})?")
+# What R, pandas, SQL, Excel, SAS, Weka and Netica write for a missing value, in lower case.
+MISSING_MARKS = ("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n", ".", "?", "*")
+_FULL_WIDTH = {0xFEE0 + code: code for code in range(ord("!"), ord("~") + 1)}  # to ASCII
+_MOST_NOTES = 8
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,18 @@ class Reading:
     encoding: str = "utf-8"
     missing: Sequence[str] = ()  # more texts that mean "not observed"
     keep: Sequence[str] = ()  # columns that are no misspelt variables, however alike their names
-    literal: Sequence[str] = ()  # with no network to ask: NA or ?, if it is to be a state
+    literal: Sequence[str] = ()  # texts to take as they are, though they look like a gap or a total
+    columns: Sequence[str] = ()  # the titles, for a file that has no header
+    header: int | None = None  # the line of the header, from 1
+    decimal: str = ""  # "." or ",", where the cells leave it in doubt
 
     def __post_init__(self) -> None:
-        if any(isinstance(texts, str) for texts in (self.missing, self.keep, self.literal)):
-            raise TypeError("missing, keep and literal are lists of texts, not one text")
+        if any(
+            isinstance(each, str) for each in (self.missing, self.keep, self.literal, self.columns)
+        ):
+            raise InputError("missing, keep, literal and columns are lists of texts, not one text")
+        if self.decimal not in ("", ".", ","):
+            raise InputError(f"the decimal mark is '.' or ',', not '{self.decimal}'")
 
 
 def tidy(text: str) -> str:
@@ -42,15 +51,14 @@ def tidy(text: str) -> str:
     return bare[1:] if spreadsheet_safe(bare[1:]) == bare != bare[1:] else bare
 
 
-def number(text: str) -> Decimal | None:
-    """The number that a tidy text spells, if any."""
-    return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text.lower()) else None
-
-
-def meaning(text: str) -> str | Decimal:
-    """What all spellings of a cell share: TRUE is true, and 1.0 is 1."""
+def meaning(text: str, mark: str = "") -> str | Decimal:
+    """What all spellings of a cell share: TRUE is true, `poor.` is poor, and 1.0 is 1."""
     text = tidy(text)
-    return " ".join(text.casefold().split()) if (value := number(text)) is None else value
+    text = text if text.isascii() else text.translate(_FULL_WIDTH)
+    if (value := number(text, mark)) is not None:
+        return value
+    text = " ".join(text.casefold().split())
+    return text[:-1] if text[-1:] == "." and text[:-1].isalpha() else text
 
 
 def code_type(states: int) -> np.dtype[Any]:
@@ -78,7 +86,8 @@ class Codebook:
     """
 
     def __init__(self, states: Sequence[str], missing: Sequence[str] = ()) -> None:
-        self.dtype, self._edges = code_type(len(states)), _edges(states)
+        self.states, self.dtype, self._edges = states, code_type(len(states)), _edges(states)
+        self.read_as: dict[str, str] = {}  # the first few texts that were not taken as written
         self._exact = {"": MISSING} | {state: code for code, state in enumerate(states)}
         self._exact |= {spreadsheet_safe(state): code for code, state in enumerate(states)}
         self._exact |= dict.fromkeys(missing, MISSING)
@@ -86,33 +95,28 @@ class Codebook:
         for code, key in enumerate(map(meaning, states)):
             loose[key] = UNKNOWN if key in loose else code
         loose |= {meaning(state): MISSING for state in states if state in missing}
-        self._loose = dict.fromkeys([*USUALLY_MISSING, *map(meaning, missing)], MISSING) | loose
+        self._loose = dict.fromkeys([*MISSING_MARKS, *map(meaning, missing)], MISSING) | loose
 
-    def code(self, text: str) -> int:
+    def code(self, text: str, mark: str = "") -> int:
         if text in self._exact or (text := tidy(text)) in self._exact:
             return self._exact[text]
-        key = meaning(text)
+        key = meaning(text, mark)
         if self._edges and isinstance(key, Decimal) and key not in self._loose:
             return bisect_right(self._edges, key)
-        return self._loose.get(key, UNKNOWN)
+        code = self._loose.get(key, UNKNOWN)
+        if code != UNKNOWN and len(self.read_as) <= _MOST_NOTES:
+            self.read_as[text] = "missing" if code == MISSING else self.states[code]
+        return code
 
-    def codes(self, texts: Iterable[str]) -> Codes:
-        return np.array([self.code(text) for text in texts], self.dtype)
+    def codes(self, texts: Iterable[str], mark: str = "") -> Codes:
+        return np.array([self.code(text, mark) for text in texts], self.dtype)
 
 
-def discover(texts: Sequence[str], reading: Reading) -> tuple[str, ...]:
-    """The states of a column, given its texts with the commonest first.
-
-    Each state takes its commonest spelling. They are sorted, numbers by value, so that the order
-    of the rows does not matter. NA and ? are gaps, unless that leaves nothing to tell apart.
-    """
-    spellings: dict[str | Decimal, str] = {}
-    for text in texts:
-        spellings.setdefault(meaning(text), tidy(text))
-    for text in ("", *reading.missing):
-        spellings.pop(meaning(text), None)
-    gaps = set(USUALLY_MISSING).difference(map(meaning, reading.literal))
-    if len(spellings.keys() - gaps) == 1 and "" not in map(tidy, texts):
-        gaps.discard("na")
-    keys = sorted(spellings.keys() - gaps, key=lambda key: (isinstance(key, str), key))
-    return tuple(spellings[key] for key in keys)
+def respellings(books: Mapping[str, Codebook]) -> list[str]:
+    """Notes on the cells of these columns that were read as something else than they spell."""
+    columns: dict[tuple[str, str], list[str]] = {}
+    for name, book in books.items():
+        for pair in book.read_as.items():
+            columns.setdefault(pair, []).append(name)
+    notes = [f"{a} was read as {b} in {listing(names, 5)}." for (a, b), names in columns.items()]
+    return notes if len(notes) <= _MOST_NOTES else [*notes[:_MOST_NOTES], "And more of the kind."]

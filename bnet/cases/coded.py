@@ -6,7 +6,9 @@ from itertools import islice
 import numpy as np
 
 from bnet.cases.writing import is_parquet, parquet_output, quoted_cell, text_output
+from bnet.inference.sampling.cases import Blocks
 from bnet.inference.sampling.forward import Cases
+from bnet.saving import check_output
 from bnet.source import FilePath
 from bnet.text import spreadsheet_safe
 
@@ -19,6 +21,8 @@ def save_cases(
     columns: Mapping[str, Sequence[str]], blocks: Iterable[Cases], path: FilePath
 ) -> None:
     """`columns` has the states of each variable to write. The path's suffix picks the format."""
+    if isinstance(blocks, Blocks):
+        check_output(path, blocks.network.sources)
     if is_parquet(path):
         _save_parquet(columns, blocks, path)
         return

@@ -2,23 +2,24 @@
 
 import csv
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, starmap
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
-from bnet.cases.cells import tidy
-from bnet.cases.layout import HEAD_ROWS, Finder, Layout, extent, find_layout, records
+from bnet.cases.cells import Reading, meaning, tidy
+from bnet.cases.layout import HEAD_ROWS, LONGEST_ROW, Finder, Layout, extent, find_layout, records
+from bnet.cases.strays import TOTALS
 from bnet.errors import InputError
-from bnet.text import count
+from bnet.text import count, shell_word
 
-_LONGEST_ROW = 2**24
 _BYTES_A_COLUMN = 2**16  # in a block, since each column of each block has a fixed cost
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 2**19, 2**24
 _THREADS = 2
@@ -33,17 +34,23 @@ Variables: TypeAlias = Mapping[int, Sequence[str]]  # the columns of variables, 
 Blocks: TypeAlias = Callable[[Variables], Iterator[Block]]
 
 
-def read(pieces: Iterable[bytes], find: Finder | None) -> tuple[list[str], Blocks]:
-    """The header, and the blocks below it."""
+def read(pieces: Iterable[bytes], find: Finder | None, reading: Reading) -> tuple[Layout, Blocks]:
+    """The layout, and the blocks below the header."""
     pieces, head, lines = iter(pieces), b"", 0
     for piece in pieces:
         head, lines = head + piece, lines + line_ends(piece)
-        if lines > HEAD_ROWS or len(head) > _LONGEST_ROW:
+        if lines > HEAD_ROWS + (reading.header or 0) or len(head) > LONGEST_ROW:
             break
-    layout = find_layout(head.decode(), find)
+    layout = find_layout(head.decode(), find, reading)
     body = chain(head.split(b"\n", layout.lines)[layout.lines :], pieces)
     size = min(max(_BYTES_A_COLUMN * layout.width, _SMALLEST_BLOCK), _LARGEST_BLOCK)
-    return layout.header, partial(_blocks, _chunks(body, size), layout)
+    words = set(TOTALS).difference(map(meaning, reading.literal))
+    totals = [f"{each}{end}" for word in words for each in _cases(word) for end in ("", ":")]
+    return layout, partial(_blocks, _chunks(body, size), layout, totals)
+
+
+def _cases(word: str) -> set[str]:
+    return {word, word.capitalize(), word.title(), word.upper()}
 
 
 def line_ends(data: bytes) -> int:
@@ -60,23 +67,25 @@ def _chunks(pieces: Iterable[bytes], size: int) -> Iterator[bytes]:
         if length >= size and (end := piece.rfind(b"\n") + 1):
             yield b"".join([*held, piece[:end]])
             held, length = [piece[end:]], len(piece) - end
-        elif length > size + _LONGEST_ROW:
-            raise InputError(f"a line is longer than {_LONGEST_ROW:,} bytes, the limit")
+        elif length > size + LONGEST_ROW:
+            raise InputError(f"a line is longer than {LONGEST_ROW:,} bytes, the limit")
         else:
             held.append(piece)
     last = b"".join(held)
     yield last and last.removesuffix(b"\n") + b"\n"
 
 
-def _blocks(chunks: Iterable[bytes], layout: Layout, variables: Variables) -> Iterator[Block]:
+def _blocks(
+    chunks: Iterable[bytes], layout: Layout, totals: list[str], variables: Variables
+) -> Iterator[Block]:
     """A chunk that ends within quotes is parsed again, together with the next."""
-    parser, line, held = _Parser(layout, variables), layout.lines + 1, b""
+    parser, line, held = _Parser(layout, variables, totals), layout.lines + 1, b""
     for chunk, parsed in _ahead(parser.parse, chunks):
         held, block = held + chunk, parser.parse(held + chunk) if held else parsed.result()
         if block:
             yield block
             line, held = line + line_ends(held), b""
-        elif len(held) - len(chunk) > _LONGEST_ROW:
+        elif len(held) - len(chunk) > LONGEST_ROW:
             break
     if held:
         raise InputError(f"a quote on line {line + parser.last_row(held.decode())} is never closed")
@@ -99,12 +108,20 @@ def _ahead(
 class _Parser:
     layout: Layout
     variables: Variables
+    totals: list[str]  # a first cell that marks a row as no case
 
     def parse(self, lines: bytes) -> Block | None:
-        """Whole lines as a block, or None if they end within quotes.
+        """Whole lines as a block, or None if they end within quotes."""
+        if (block := self._split(lines)) and 0 not in self.variables:
+            first = block.rows.column(0)
+            found = pc.is_in(first, pa.array(self.totals, pa.string()))
+            for row in pc.indices_nonzero(found).to_pylist():
+                hint = f"if it is one, say --literal {shell_word(first[row].as_py())}"
+                block.faults.setdefault(row, f"a total, and no case; {hint}")
+        return block
 
-        That shows in an empty row put after them, which an open quote would swallow.
-        """
+    def _split(self, lines: bytes) -> Block | None:
+        """An open quote shows in an empty row put after the lines, which it would swallow."""
         lines += (self.layout.separator * (self.layout.width - 1) + "\n").encode()
         try:
             rows = self._by_pyarrow(lines)
@@ -113,9 +130,10 @@ class _Parser:
         if rows.columns[-1][-1].as_py():
             return None
         width = len(self.layout.header)
-        cells = ((p, text) for p in self.variables for text in rows[p].dictionary.to_pylist())
         overflows = any(extent(each.dictionary.to_pylist()) for each in rows.columns[width:])
-        if overflows or (b'"' in lines and any(starmap(self._holds_rows, cells))):
+        if overflows or (
+            b'"' in lines and len(rows) < line_ends(lines) and self._may_hold_rows(rows)
+        ):
             return self._row_by_row(lines.decode())
         return Block(rows.select(range(width)).slice(0, len(rows) - 1), {})
 
@@ -148,10 +166,15 @@ class _Parser:
             return None
         if any(last):
             return None
+        plain = [row for row, lines in found if len(lines) == 1 and len(row) >= self.layout.width]
+        known = {
+            place: {*map(meaning, {"", *states, *(row[place] for row in plain)})}
+            for place, states in (self.variables.items() if len(plain) < len(found) else ())
+        }
         rows = [
             (row, fault)
             for record in found
-            for row, fault in self._rows(*record)
+            for row, fault in self._rows(*record, known)
             if self.layout.width == 1 or len(row) > 1 or extent(row)
         ]
         columns = {
@@ -167,11 +190,12 @@ class _Parser:
         for row in reader:
             yield row, lines[start : (start := reader.line_num)]
 
-    def _rows(self, row: list[str], lines: list[str]) -> Iterator[tuple[list[str], str | None]]:
+    def _rows(
+        self, row: list[str], lines: list[str], known: Mapping[int, Collection[object]]
+    ) -> Iterator[tuple[list[str], str | None]]:
         """A record and its fault. If stray quotes have joined lines, each is a row again."""
         fault, separator = self._misfit(row), self.layout.separator
-        cells = ((place, cell) for place, cell in enumerate(row) if place in self.variables)
-        if len(lines) == 1 or not (fault or any(starmap(self._holds_rows, cells))):
+        if len(lines) == 1 or not (fault or self._holds_rows(row, lines, known)):
             yield row, fault
             return
         for line in lines:
@@ -186,11 +210,35 @@ class _Parser:
             return f"{count(len(row), 'cell')}, but the header has {width}"
         return None
 
-    def _holds_rows(self, place: int, cell: str) -> bool:
-        """Whether a variable's cell has a line break and a whole row's worth of separators."""
-        if "\n" not in cell or cell.count(self.layout.separator) < self.layout.width - 1:
+    def _may_hold_rows(self, rows: Any) -> bool:
+        """Whether some cell has a line break and a whole row's worth of separators."""
+        for column in rows.columns:
+            texts = column.dictionary if pa.types.is_dictionary(column.type) else column
+            broken = texts.filter(pc.match_substring(texts, "\n"))
+            most = pc.max(pc.count_substring(broken, self.layout.separator)).as_py()
+            if most is not None and most >= self.layout.width - 1:
+                return True
+        return False
+
+    def _holds_rows(
+        self, row: list[str], lines: list[str], known: Mapping[int, Collection[object]]
+    ) -> bool:
+        """Whether a record of several lines is rather several rows.
+
+        So it is if a variable's cell has a row's worth of separators and is no state. A remark may
+        have as many, so there each line must fit the header. In a narrow table that can be chance,
+        unless each also has a value that is `known` for some variable.
+        """
+        separator, width = self.layout.separator, self.layout.width
+        for place, states in self.variables.items():
+            cell = row[place] if place < len(row) else ""
+            if "\n" in cell and cell.count(separator) >= width - 1:
+                return tidy(cell) not in map(tidy, states)
+        split = [line.replace('"', "").split(separator) for line in lines if line.strip()]
+        if len(split) < 2 or any(len(cells) != width for cells in split):
             return False
-        return tidy(cell) not in map(tidy, self.variables[place])
+        fits = (any(c[p] == row[p] or meaning(c[p]) in known[p] for p in known) for c in split)
+        return width > 3 or all(fits)
 
     def last_row(self, text: str) -> int:
         """How many lines come before the row that has no end."""

@@ -7,9 +7,9 @@ import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -19,11 +19,12 @@ import webencodings
 
 from bnet import source
 from bnet.cases import delimited
-from bnet.cases.cells import Codes
+from bnet.cases.cells import Codes, Reading
 from bnet.cases.delimited import Block, Blocks
 from bnet.cases.header import variable_finder
 from bnet.errors import InputError
 from bnet.network import Network
+from bnet.text import count
 
 _PIECE = 2**18
 _CELLS_A_BLOCK, _MOST_ROWS = 2**22, 2**16
@@ -35,10 +36,12 @@ class Stream:
     header: list[str]
     blocks: Blocks  # at least one, so that even a table of no rows has its columns
     share: Callable[[], float | None] = lambda: None  # how much of it has been read, if known
+    notes: Sequence[str] = ()
+    guessed: bool = False  # whether bnet chose the line of the header
 
 
 @contextmanager
-def open_cases(cases: Any, network: Network | None, encoding: str = "utf-8") -> Iterator[Stream]:
+def open_cases(cases: Any, network: Network | None, reading: Reading) -> Iterator[Stream]:
     """A path, `-`, an Arrow table or a pandas frame. The network helps to find the header."""
     if not isinstance(cases, str | os.PathLike):
         yield in_memory(cases)
@@ -47,8 +50,15 @@ def open_cases(cases: Any, network: Network | None, encoding: str = "utf-8") -> 
     with ExitStack() as stack:
         with _errors(name):
             file = sys.stdin.buffer if cases == "-" else stack.enter_context(open(cases, "rb"))
-            header, blocks, share = _open(file, network, encoding, stack)
-        yield Stream(name, header, lambda places: _guarded(blocks(places), name), share)
+            stream = _open(name, file, network, reading, stack)
+        yield replace(stream, blocks=lambda places: _guarded(stream.blocks(places), name))
+
+
+def sources_of(cases: Any) -> dict[str, str]:
+    """The file that cases come from, if any, in the form of `Network.sources`."""
+    if not isinstance(cases, str | os.PathLike):
+        return {}
+    return {"-" if cases == "-" else os.path.abspath(cases): "cases"}
 
 
 def in_memory(table: Any) -> Stream:
@@ -57,7 +67,7 @@ def in_memory(table: Any) -> Stream:
         columns = [_from_pandas(table.iloc[:, place]) for place in range(len(header))]
         table = pa.table(columns, names=header)
     elif not isinstance(table, pa.Table | pa.RecordBatch):
-        raise TypeError(f"cases are an Arrow table or a pandas frame, not {type(table).__name__}")
+        raise InputError(f"cases are an Arrow table or a pandas frame, not {type(table).__name__}")
     batches = pa.table(table).combine_chunks().to_batches(_block_rows(table.num_columns))
     return Stream("the table", table.column_names, lambda _: _as_blocks(batches, table.schema))
 
@@ -74,13 +84,24 @@ def texts_of(column: Any) -> tuple[list[str], Codes]:
         values = values.cast(pa.string())
         texts = ["" if value in (None, "nan") else value for value in values.to_pylist()]
     else:
-        texts = [_text(value) for value in values.to_pylist()]
+        texts = [_text(value) for value in python_values(values)]
     indices = column.indices
     if indices.null_count:
         indices = indices.cast(pa.int32()).fill_null(len(texts))
         texts.append("")
     cells: Any = np.from_dlpack(indices) if len(indices) else np.zeros(0, int)
     return texts, cells
+
+
+def python_values(column: Any) -> list[Any]:
+    """The cells of an Arrow array. Python has no nanoseconds, so such times come as text."""
+    try:
+        return list(column.to_pylist())
+    except (ValueError, OverflowError, pa.ArrowException):
+        if not pa.types.is_nested(column.type):
+            return list(column.cast(pa.string()).to_pylist())
+        texts = (column[i : i + 1].to_string(window=10**6) for i in range(len(column)))
+        return [" ".join(text.split()) for text in texts]
 
 
 def _text(value: Any) -> str:
@@ -90,6 +111,11 @@ def _text(value: Any) -> str:
 
 
 def _from_pandas(series: Any) -> Any:
+    """A categorical becomes an ordered dictionary, whose values are the states."""
+    if series.dtype.name == "category":
+        codes, levels = series.cat.codes.to_numpy(), list(map(str, series.cat.categories))
+        indices = pa.array(codes, mask=codes < 0)
+        return pa.DictionaryArray.from_arrays(indices, pa.array(levels, pa.string()), ordered=True)
     try:
         return pa.array(series, from_pandas=True)
     except (pa.ArrowInvalid, pa.ArrowTypeError):  # numbers and text in one column
@@ -101,26 +127,35 @@ def _block_rows(columns: int) -> int:
 
 
 def _open(
-    file: Any, network: Network | None, encoding: str, stack: ExitStack
-) -> tuple[list[str], Blocks, Callable[[], float | None]]:
+    name: str, file: Any, network: Network | None, reading: Reading, stack: ExitStack
+) -> Stream:
     """The content tells the format, since standard input has no suffix."""
     size = _size(file)
-    content = file if hasattr(file, "peek") else io.BufferedReader(file)
+    if not hasattr(file, "peek"):
+        stack.callback((file := io.BufferedReader(file)).detach)
+    content = file
     if content.peek(2).startswith(b"\x1f\x8b"):
         content = stack.enter_context(gzip.GzipFile(fileobj=content))
     start = content.read(_PIECE)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError("this is a workbook or a zip archive; save the cases as CSV")
     if start.startswith(b"PAR1\x15"):
+        if reading.columns or reading.header:
+            raise InputError("Parquet names its own columns; drop --columns and --header")
         if content is not file or not size:  # Parquet is read from its end
             file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             file.write(start)
             shutil.copyfileobj(content, file)
-        return _parquet(file)
+        return _parquet(name, file)
     pieces = chain([start], iter(lambda: content.read(_PIECE), b""))
     find = variable_finder(network) if network else None
-    header, blocks = delimited.read(_decoded(pieces, encoding), find)
-    return header, blocks, lambda: file.tell() / size if size else None
+    layout, blocks = delimited.read(_decoded(pieces, reading.encoding), find, reading)
+    skipped = f"{count(len(layout.skipped), 'line')} above the header"
+    notes = [f"Skipped {skipped}, from '{first[:40]}'." for first in layout.skipped[:1]]
+    guessed = not (reading.header or reading.columns)
+    return Stream(
+        name, layout.header, blocks, lambda: file.tell() / size if size else None, notes, guessed
+    )
 
 
 def _size(file: Any) -> int:
@@ -132,7 +167,7 @@ def _size(file: Any) -> int:
     return int(end)
 
 
-def _parquet(file: Any) -> tuple[list[str], Blocks, Callable[[], float | None]]:
+def _parquet(name: str, file: Any) -> Stream:
     from pyarrow.parquet import ParquetFile  # CSV need not wait for this import
 
     parquet, done = ParquetFile(file, buffer_size=2**16, pre_buffer=False), 0
@@ -145,7 +180,7 @@ def _parquet(file: Any) -> tuple[list[str], Blocks, Callable[[], float | None]]:
             yield rows
 
     blocks = _as_blocks(batches(), parquet.schema_arrow)
-    return header, lambda _: blocks, lambda: done / max(parquet.metadata.num_rows, 1)
+    return Stream(name, header, lambda _: blocks, lambda: done / max(parquet.metadata.num_rows, 1))
 
 
 def _as_blocks(batches: Iterable[Any], schema: Any) -> Iterator[Block]:

@@ -8,9 +8,11 @@ from bnet import names
 from bnet.cases.cells import tidy
 from bnet.errors import InputError
 from bnet.network import Network
+from bnet.suggestions import Speller
 from bnet.text import listing
 
 _ALIKE = 0.75  # one slip in a name of four letters
+_COMPARISONS = 20_000  # of titles with names; in a wider table, only of those that sort alike
 _NO_MISTAKE = re.compile(r"(?i)id|status|log10_evidence|.*_predicted|P\(.*\)")
 
 
@@ -30,9 +32,9 @@ def variable_finder(network: Network) -> Callable[[str], str | None]:
 def find_columns(header: Sequence[str], wanted: Sequence[str]) -> set[int]:
     """The places of the columns that an option names."""
     titles = [tidy(title) for title in header]
-    found = set()
+    found, distinct = set(), set(titles)
     for typed in wanted:
-        if (title := names.match(tidy(typed), set(titles))) is None:
+        if (title := names.match(tidy(typed), distinct)) is None:
             hint = names.suggestion(typed, titles, "columns")
             raise InputError(f"there is no column '{typed}'; {hint}")
         found.add(title)
@@ -47,6 +49,7 @@ def match_columns(
     find = variable_finder(network)
     lookalikes = {_letters(each.label): each.name for each in network if each.label}
     lookalikes |= {_letters(name): name for name in network.variables}
+    speller, reach = Speller(lookalikes), max(3, _COMPARISONS // max(len(header), 1))
     for place, title in enumerate(header):
         if (name := find(title)) in places:
             raise InputError(
@@ -55,7 +58,8 @@ def match_columns(
         if name is not None:
             places[name] = place
         elif place not in excused and _letters(title) and not _NO_MISTAKE.fullmatch(tidy(title)):
-            for close in get_close_matches(_letters(title)[:200], lookalikes, 1, _ALIKE):
+            near = speller.neighbours(_letters(title), reach)
+            for close in get_close_matches(_letters(title)[:200], near, 1, _ALIKE):
                 raise InputError(
                     f"column '{tidy(title)}' names no variable; did you mean {lookalikes[close]}? "
                     f"Rename the column, or if it is something else, name it with {option}"
@@ -63,7 +67,8 @@ def match_columns(
     if not places:
         raise InputError(
             f"no column names a variable; the columns are {listing(map(tidy, header))}, and the "
-            f"variables are {listing(network.variables)}. Is the header row missing?"
+            f"variables are {listing(network.variables)}. If there is no header, name the "
+            "columns with --columns A,B,..."
         )
     return places
 

@@ -6,10 +6,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bnet.cases.files import python_values
 from bnet.cases.scoring import Scored
 from bnet.cases.writing import NEEDS_QUOTES, is_parquet, parquet_output, quoted_cell, text_output
 from bnet.source import FilePath
-from bnet.text import printable, spreadsheet_safe
+from bnet.text import spreadsheet_safe
 
 _CELLS_A_WRITE = 2**18
 
@@ -26,15 +27,10 @@ def save(blocks: Iterable[Scored], titles: Sequence[str], path: FilePath) -> Non
                 write(as_table(scored, titles))
         return
     with text_output(path) as (file, separator):
-        shown = file.isatty()
-
-        def cells(column: Any) -> Any:
-            return _cells(column, separator, shown)
-
-        file.write(f"{separator.join(cells(pa.array(titles)).to_pylist())}\n".encode())
+        file.write(f"{separator.join(_cells(pa.array(titles)).to_pylist())}\n".encode())
         for copied, answers, which in blocks:
-            endings = _joined([_joined(map(cells, answers.columns), separator), ""], "\n")
-            ids = list(map(cells, copied))
+            endings = _joined([_joined(map(_cells, answers.columns), separator), ""], "\n")
+            ids = list(map(_cells, copied))
             for start in range(0, len(which), step := 1 + _CELLS_A_WRITE // len(titles)):
                 part = slice(start, start + step)
                 lines = _joined(
@@ -51,17 +47,15 @@ def _joined(columns: Iterable[Any], separator: str) -> Any:
     return pc.binary_join_element_wise(*columns, separator)
 
 
-def _cells(column: Any, separator: str, shown: bool) -> Any:
+def _cells(column: Any) -> Any:
     """A column as the text of its cells. pyarrow's own writer would quote every word."""
     column = _plain(column)
     try:
         texts = column.cast(pa.string()).fill_null("")
     except pa.ArrowException:  # lists, records or raw bytes
-        texts = pa.array(["" if cell is None else str(cell) for cell in column.to_pylist()])
+        texts = pa.array(["" if cell is None else str(cell) for cell in python_values(column)])
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         return pc.if_else(pc.equal(texts, "nan"), "", texts)
-    if shown:
-        texts = _changed(texts, r"[^ -~]", printable)
     # A cell that has its apostrophe already needs no other.
     texts = _changed(texts, r"^[\pZ\pC]*[-+=@\t\r]", spreadsheet_safe)
     return _changed(texts, NEEDS_QUOTES, quoted_cell)

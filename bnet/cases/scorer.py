@@ -9,6 +9,7 @@ from bnet.cases.tally import Tally
 from bnet.errors import InputError
 from bnet.inference.engine.budget import Budget
 from bnet.network import Network
+from bnet.saving import check_output
 from bnet.source import FilePath
 
 if TYPE_CHECKING:
@@ -64,9 +65,10 @@ class Scorer:
     ) -> Tally:
         """Stream a file or a table of any length to `output`, which appears only when whole."""
         from bnet.cases import predictions
-        from bnet.cases.files import open_cases
+        from bnet.cases.files import open_cases, sources_of
 
-        with open_cases(cases, self.network, self.reading.encoding) as stream:
+        check_output(output, self.network.sources | sources_of(cases))
+        with open_cases(cases, self.network, self.reading) as stream:
             scoring = self._scoring(stream)
             predictions.save(scoring.score(stream, progress), scoring.titles, output)
         return scoring.tally

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from bnet.cases.cells import MISSING, UNKNOWN, Codebook, Codes, Reading, code_type
+from bnet.cases.cells import MISSING, UNKNOWN, Codebook, Codes, Reading, code_type, respellings
 from bnet.cases.delimited import Block
 from bnet.cases.files import Stream, texts_of
 from bnet.cases.header import find_columns, match_columns
+from bnet.cases.numbers import DecimalMark
 from bnet.cases.solver import Solver
 from bnet.cases.tally import Tally
 from bnet.factor import Array
@@ -46,6 +47,7 @@ class Scoring:
         kept = find_columns(header, reading.keep)
         self.places = match_columns(header, network, kept)
         self.observed = [name for name in self.places if name not in targets]
+        self._decimal = DecimalMark(reading.decimal)
         self.copied = sorted(set(range(len(header))).difference(self.places.values()) | kept)
         self.own_titles = [title for name in targets for title in _titles(network, name)]
         self.own_titles += ["log10_evidence", "status"]
@@ -77,10 +79,13 @@ class Scoring:
                 yield self._score(Block(rows.slice(start, most), here), report)
                 report(1)
                 done += step
+        self.tally.notes = [*stream.notes, *respellings(self._books)]
 
     def _score(self, block: Block, progress: Callable[[float], None]) -> Scored:
         faults = dict(block.faults)
-        codes = {name: self._codes(block, name, faults) for name in self.places}
+        cells = {name: texts_of(block.rows.column(place)) for name, place in self.places.items()}
+        self._decimal.see(text for texts, _ in cells.values() for text in texts)
+        codes = {name: self._codes(name, *cells[name], faults) for name in self.places}
         sound = np.ones(len(block.rows), bool)
         sound[list(faults)] = False
         if faults:
@@ -88,6 +93,7 @@ class Scoring:
         lines = np.array([codes[name] for name in self.observed], self._known.dtype)
         answers, which = self._answer(lines.reshape(len(lines), sound.sum()).T, progress)
         self._judge(answers, which, codes)
+        self.tally.empty += int((lines.max(axis=0) == MISSING).sum()) if len(lines) else 0
         self.tally.add_rows(len(sound), int((answers[-1, which] == -np.inf).sum()), faults)
         # Each different fault is one more answer, with a status and no numbers.
         reasons = {text: i for i, text in enumerate(dict.fromkeys(faults.values()), len(answers.T))}
@@ -121,10 +127,9 @@ class Scoring:
         columns.append(pa.array(["impossible", "ok", *reasons]).take(status))
         return pa.record_batch(columns, names=self.own_titles)
 
-    def _codes(self, block: Block, name: str, faults: dict[int, str]) -> Codes:
+    def _codes(self, name: str, texts: list[str], cells: Codes, faults: dict[int, str]) -> Codes:
         """A column's states. A cell that names none adds to the faults."""
-        texts, cells = texts_of(block.rows.column(self.places[name]))
-        meanings = self._books[name].codes(texts)
+        meanings = self._books[name].codes(texts, self._decimal.mark)
         codes = meanings.take(cells)
         reasons = {
             text: f"{name} has no state '{printable(texts[text][:80])}'"

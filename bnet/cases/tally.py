@@ -55,6 +55,8 @@ class Tally:
     def __init__(self, findings: list[str], copied: list[str], truths: Iterable[Variable]) -> None:
         self.findings, self.copied = findings, copied  # the columns that were used, and passed on
         self.rows = self.impossible = self.bad = 0
+        self.empty = 0  # rows with no finding, which get the prior
+        self.notes: list[str] = []  # on lines skipped, and cells read as something else
         self.faults: dict[str, int] = {}  # the first few different ones, and the first row of each
         self.accuracies = {each.name: Accuracy(each.states) for each in truths}
 

@@ -1,50 +1,62 @@
 """A whole table of cases in memory, at about a byte a cell."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from bnet import extras
-from bnet.cases.cells import UNKNOWN, Codebook, Codes, Reading, code_type, discover, tidy
+from bnet.cases.cells import UNKNOWN, Codebook, Codes, Reading, code_type, meaning, tidy
 from bnet.cases.header import find_columns, match_columns
+from bnet.cases.numbers import DecimalMark
+from bnet.cases.strays import refuse_strays
 from bnet.errors import InputError
 from bnet.network import Network
 from bnet.text import listing
 
+COUNT_TITLE = re.compile(r"(?i)freq(uency|s)?|counts?|num_?cases|n|weights?|wt|anzahl")
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(eq=False)
 class Column:
     name: str
-    texts: list[str]  # each distinct cell as it was written, and perhaps some that no row holds
-    cells: Codes  # for each row, the index of its text
     source: str
     reading: Reading
+    decimal: DecimalMark  # of the whole table
+    texts: list[str] = field(default_factory=list)  # each distinct cell, and perhaps some more
+    cells: Codes = field(default_factory=lambda: np.zeros(0, np.int8))  # indices into `texts`
+    declared: bool = False  # a categorical: its texts are its states, in order
+    book: Codebook | None = None  # that of the latest `codes`
 
     @cached_property
-    def met(self) -> list[str]:
-        """The texts that some row holds, the commonest first."""
-        counts = np.bincount(self.cells, minlength=len(self.texts)).tolist()
-        ranked = sorted((-n, text) for n, text in zip(counts, self.texts, strict=True) if n)
-        return [text for _, text in ranked]
+    def counts(self) -> Codes:
+        """How many rows hold each text."""
+        return np.bincount(self.cells, minlength=len(self.texts))
 
-    def states(self) -> tuple[str, ...]:
-        """The states that the cells show, for a column that no network describes."""
-        return discover(self.met, self.reading)
+    @cached_property
+    def meanings(self) -> list[str | Decimal]:
+        return [meaning(text, self.decimal.mark) for text in self.texts]
 
     def codes(self, states: Sequence[str]) -> Codes:
         """For each row the index of its state, or -1 for a gap. Any other cell is an error."""
-        codes = Codebook(states, self.reading.missing).codes(self.texts).take(self.cells)
+        self.book = Codebook(states, self.reading.missing)
+        met = (text if n else "" for text, n in zip(self.texts, self.counts.tolist(), strict=True))
+        codes = self.book.codes(met, self.decimal.mark).take(self.cells)
         if (unknown := codes == UNKNOWN).any():
             row = int(unknown.argmax())
-            raise InputError(
-                f"{self.source}, row {row + 1}: {self.name} has no state "
-                f"'{self.texts[self.cells[row]][:80]}'; its states are {listing(states)}. "
-                "If that marks a gap, name it with --missing"
+            raise self.error(
+                row,
+                f"{self.name} has no state '{self.texts[self.cells[row]][:80]}'; its states are "
+                f"{listing(states)}. If that marks a gap, name it with --missing",
             )
         return codes
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.source}, row {row + 1}: {problem}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +64,9 @@ class CaseTable:
     source: str
     rows: int
     columns: dict[str, Column]  # by variable, in the order of the table
-    unused: list[str]  # the titles of its other columns
+    others: dict[str, Column]  # columns that name no variable, if one of them may hold counts
+    unused: list[str]  # the titles of all columns that name no variable
+    notes: list[str]
 
 
 def read_cases(
@@ -60,6 +74,7 @@ def read_cases(
     network: Network | None = None,
     reading: Reading | None = None,
     ignore: Sequence[str] = (),
+    weights: str | None = None,
 ) -> CaseTable:
     """Read a path, `-`, an Arrow table or a pandas frame.
 
@@ -69,37 +84,55 @@ def read_cases(
     from bnet.cases.files import open_cases, texts_of
 
     reading = reading or Reading()
-    with open_cases(cases, network, reading.encoding) as stream:
-        places = _places(stream.header, network, reading, ignore)
-        texts: dict[str, dict[str, int]] = {name: {} for name in places}
-        parts: dict[str, list[Codes]] = {name: [np.zeros(0, np.int8)] for name in places}
-        used = {place: network[name].states if network else () for name, place in places.items()}
+    with open_cases(cases, network, reading) as stream:
+        titles = [tidy(title) for title in stream.header]
+        ignored = find_columns(stream.header, ignore)
+        weighing = find_columns(stream.header, [weights] if weights else [])
+        places = _places(stream.header, network, reading, ignored | weighing)
+        names = {place: name for name, place in places.items()}
+        used = {place: network[name].states if network else () for place, name in names.items()}
+        rest = [place for place in range(len(titles)) if place not in used]
+        counted = any(
+            COUNT_TITLE.fullmatch(titles[p]) for p in range(len(titles)) if p not in ignored
+        )
+        names |= {place: titles[place] for place in (weighing or (rest if counted else ()))}
+        decimal = DecimalMark(reading.decimal)
+        columns = {p: Column(name, stream.name, reading, decimal) for p, name in names.items()}
+        numbers: dict[int, dict[str, int]] = {place: {} for place in columns}
+        parts = {place: [column.cells] for place, column in columns.items()}
         rows = 0
         for block in stream.blocks(used):
-            for row, fault in block.faults.items():
+            for row, fault in sorted(block.faults.items()):
                 raise InputError(f"{stream.name}, row {rows + row + 1}: {fault}")
             rows += len(block.rows)
-            for name, place in places.items():
-                parts[name].append(_renumbered(*texts_of(block.rows.column(place)), texts[name]))
-    columns = {
-        name: Column(name, list(texts[name]), np.concatenate(parts.pop(name)), stream.name, reading)
-        for name in places
-    }
-    unused = [tidy(title) for place, title in enumerate(stream.header) if place not in used]
-    return CaseTable(stream.name, rows, columns, [title or "(unnamed)" for title in unused])
+            for place, column in columns.items():
+                cells = block.rows.column(place)
+                column.declared = getattr(cells.type, "ordered", False)
+                parts[place].append(_renumbered(*texts_of(cells), numbers[place]))
+    for place, column in columns.items():
+        column.texts, column.cells = list(numbers.pop(place)), np.concatenate(parts.pop(place))
+        decimal.see(column.texts if place in used or place in weighing else ())
+    variables = {name: columns[place] for name, place in places.items()}
+    if rows and network is None and (loose := [c for c in variables.values() if not c.declared]):
+        refuse_strays(stream.name, loose, reading, stream.guessed)
+    others = {column.name: column for place, column in columns.items() if place not in used}
+    unused = [titles[place] or "(unnamed)" for place in rest if place not in weighing]
+    return CaseTable(stream.name, rows, variables, others, unused, list(stream.notes))
 
 
 def _places(
-    header: list[str], network: Network | None, reading: Reading, ignore: Sequence[str]
+    header: list[str], network: Network | None, reading: Reading, left_out: set[int]
 ) -> dict[str, int]:
-    ignored = find_columns(header, ignore)
-    titles = ["" if place in ignored else title for place, title in enumerate(header)]
+    titles = ["" if place in left_out else title for place, title in enumerate(header)]
     if network is not None:
         return match_columns(titles, network, find_columns(header, reading.keep))
     places: dict[str, int] = {}
     for place, title in enumerate(map(tidy, titles)):
         if title and (first := places.setdefault(title, place)) != place:
-            raise InputError(f"columns {first + 1} and {place + 1} both name {title}; rename one")
+            raise InputError(
+                f"columns {first + 1} and {place + 1} both name {title}; rename one, or if the "
+                "titles are cells and there is no header, name the columns with --columns A,B,..."
+            )
     return places
 
 

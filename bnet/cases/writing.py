@@ -8,7 +8,8 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from bnet import extras
-from bnet.source import FilePath, saving
+from bnet.saving import saving
+from bnet.source import FilePath
 
 NEEDS_QUOTES = r'[,;|\t"\r\n]'  # any separator, since a reader has to guess which one is in use
 

@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import signal
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -121,9 +122,12 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    for name in ("SIGTERM", "SIGHUP"):  # leave by an exception, which removes temporary files
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
     if "_BNET_COMPLETE" in os.environ:  # a shell is asking what Tab should offer
         import_module("bnet.cli.completion").register()
     try:
-        main(prog_name="bnet")
+        main(prog_name="bnet", windows_expand_args=False)  # "*" is a question, not a wildcard
     finally:
         gc.freeze()  # spares the last collection, on the way out

@@ -1,28 +1,23 @@
 """What the commands that read a table of cases have in common."""
 
-import os
+import csv
 from collections.abc import Callable
+from dataclasses import fields
 from functools import wraps
 from typing import Any
 
 import click
 
 from bnet.cases.cells import Reading
-from bnet.cli.networks import Reader, reading_options
-from bnet.errors import InputError
+from bnet.cli.files import Files, reading_options
 
 
-def check_output(path: str, inputs: list[str]) -> None:
-    """Refuse, before the long work, an output that would be lost or would replace an input."""
-    if not os.path.isdir(folder := os.path.dirname(path) or "."):
-        raise InputError(f"cannot write {path}: there is no folder {folder}")
-    files = filter(os.path.isfile, ["/dev/stdin" if each == "-" else each for each in inputs])
-    if os.path.isfile(path) and any(os.path.samefile(path, each) for each in files):
-        raise InputError(f"writing {path} would replace the input; name another file")
+def _titles(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list[str]:
+    return [title.strip() for row in csv.reader(texts, skipinitialspace=True) for title in row]
 
 
 def cases_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Pass the command a `reader` for its network, and a `reading` for its cases."""
+    """Pass the command the run's `files`, and a `reading` for its cases."""
 
     @click.option(
         "--missing",
@@ -31,17 +26,42 @@ def cases_options(command: Callable[..., None]) -> Callable[..., None]:
         help="A cell that means not observed, as an empty one does. Repeat for more.",
     )
     @click.option(
+        "--literal",
+        metavar="TEXT",
+        multiple=True,
+        help="A cell to take as it is, though it looks like a gap or a total. Repeat for more.",
+    )
+    @click.option(
         "--keep",
         metavar="COLUMN",
         multiple=True,
         help="Take a column as it is, though it looks like a misspelt variable or, to learn, "
-        "like an id or a measurement. Repeat for more.",
+        "like an id, a measurement or a count. Repeat for more.",
+    )
+    @click.option(
+        "--columns",
+        metavar="A,B,...",
+        multiple=True,
+        callback=_titles,
+        help="The titles, for a file that has no header.",
+    )
+    @click.option(
+        "--header",
+        type=click.IntRange(1),
+        metavar="LINE",
+        help="The line of the titles. [default: the first below any heading]",
+    )
+    @click.option(
+        "--decimal",
+        type=click.Choice([".", ","]),
+        metavar="MARK",
+        help="'.' or ',', if a number such as 1,250 leaves it in doubt.",
     )
     @reading_options
     @wraps(command)
-    def with_reading(
-        missing: tuple[str, ...], keep: tuple[str, ...], reader: Reader, **arguments: Any
-    ) -> None:
-        command(reader=reader, reading=Reading(reader.encoding, missing, keep), **arguments)
+    def with_reading(files: Files, **arguments: Any) -> None:
+        given = {each.name: arguments.pop(each.name, None) for each in fields(Reading)}
+        given = {name: value for name, value in given.items() if value}
+        command(files=files, reading=Reading(files.encoding, **given), **arguments)
 
     return with_reading

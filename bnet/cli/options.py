@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 import click
 
-from bnet.cli.networks import Reader
+from bnet.cli.files import Files
 from bnet.cli.render.output import FORMATS
 from bnet.cli.render.progress import progress_bar
 from bnet.errors import InputError
@@ -81,26 +81,26 @@ def findings_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def findings(
-    network: Network, reader: Reader, given: Iterable[str], evidence: Iterable[str]
+    network: Network, files: Files, given: Iterable[str], evidence: Iterable[str]
 ) -> list[Finding]:
     """All that `--given` and `--evidence` state."""
     found = [finding for text in given for finding in parse_findings(network, text)]
     for path in evidence:
-        found += read_evidence(network, reader.path(path), reader.encoding)
+        found += read_evidence(network, files.input(path), files.encoding)
     return found
 
 
 def question(
-    network: Network, reader: Reader, text: str, given: Iterable[str], evidence: Iterable[str]
+    network: Network, files: Files, text: str, given: Iterable[str], evidence: Iterable[str]
 ) -> Question:
-    return parse_question(network, text).given(findings(network, reader, given, evidence))
+    return parse_question(network, text).given(findings(network, files, given, evidence))
 
 
 def elimination_order(
-    network: Network, reader: Reader, text: str | None
+    network: Network, files: Files, text: str | None
 ) -> tuple[tuple[str, ...], str | None]:
     """What `--order` says: the variables to eliminate first, or else a heuristic's name."""
-    if not (text := reader.inline(text or "")):
+    if not (text := files.inline(text or "")):
         return (), None
     if text not in network and text.lower() in HEURISTICS:
         return (), text.lower()

@@ -13,6 +13,7 @@ _FONT = 'fontname="DejaVu Sans,Verdana,sans-serif"'  # alike in width, for an SV
 _TABLE = '<table border="0" cellspacing="0" {}>{}</table>'
 _PADDED = 'cellpadding="1"'
 _BAR_POINTS = 64
+_LONGEST = 200  # characters in a line; Graphviz fails on words of some thousands
 _SHAPES = {
     "plain": "",
     "given": ", penwidth=2.4",
@@ -57,13 +58,15 @@ def _lines(picture: Picture) -> Iterator[str]:
 
 def _id(name: str, number: int) -> str:
     """DOT cannot quote every name, so only a plain one is its own id."""
-    return f'"{name}"' if re.fullmatch(r"[\w.-]+", name) else f'"#{number}"'
+    return f'"{name}"' if re.fullmatch(r"[\w.-]{1,200}", name) else f'"#{number}"'
 
 
 def _text(text: str) -> str:
     """Graphviz reads an HTML-like label as XML, and then expands escapes such as \\N in it."""
     text = re.sub("[\ufffe\uffff]", "\ufffd", printable(text))  # XML has no such characters
-    return html.escape(text.replace("\\", "\\\\")).replace("]", "&#93;") or " "
+    lines = (text[at : at + _LONGEST] for at in range(0, len(text), _LONGEST))
+    escaped = (html.escape(line.replace("\\", "\\\\")).replace("]", "&#93;") for line in lines)
+    return "<br/>".join(escaped) or " "
 
 
 def _label(node: Node) -> str:

@@ -7,7 +7,8 @@ from bnet.drawing.dot import to_dot
 from bnet.drawing.mermaid import to_mermaid
 from bnet.drawing.picture import Picture
 from bnet.errors import InputError, LimitError
-from bnet.source import FilePath, saving
+from bnet.saving import saving
+from bnet.source import FilePath
 from bnet.text import count
 
 FORMS = ["dot", "mermaid", "svg", "png", "pdf"]
@@ -29,12 +30,11 @@ def form_of(path: FilePath) -> str:
 def save_picture(picture: Picture, path: FilePath, form: str | None = None) -> None:
     """Write DOT or Mermaid, or with the `draw` extra SVG, PNG or PDF."""
     form = form or form_of(path)
-    if form in ("dot", "mermaid"):
-        content = (to_dot if form == "dot" else to_mermaid)(picture).encode()
-    else:
-        content = _image(picture, form)
-    with saving(path) as file:
-        file.write(content)
+    with saving(path, picture.sources) as file:
+        if form in ("dot", "mermaid"):
+            file.write((to_dot if form == "dot" else to_mermaid)(picture).encode())
+        else:
+            file.write(_image(picture, form))
 
 
 def _image(picture: Picture, form: str) -> bytes:

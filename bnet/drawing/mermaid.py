@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from bnet.drawing.palette import EDGES, INK, NODES
 from bnet.drawing.picture import Node, Picture
-from bnet.text import printable
+from bnet.errors import LimitError
+from bnet.text import count, printable
 
+MAX_EDGES, MAX_CHARACTERS = 500, 50_000  # Mermaid's limits, which a diagram cannot raise
 _BAR_CELLS = 10
 _LINES = {
     "marked": "stroke-width:3px",
@@ -16,7 +18,13 @@ _LINES = {
 
 
 def to_mermaid(picture: Picture) -> str:
-    return "flowchart TD\n" + "".join(f"  {line}\n" for line in _lines(picture))
+    text = "flowchart TD\n" + "".join(f"  {line}\n" for line in _lines(picture))
+    if len(picture.edges) > MAX_EDGES or len(text) > MAX_CHARACTERS:
+        raise LimitError(
+            f"that is {count(len(picture.edges), 'edge')} in {len(text):,} characters, and Mermaid "
+            f"draws {MAX_EDGES:,} and {MAX_CHARACTERS:,}; try --around X, or write DOT or SVG"
+        )
+    return text
 
 
 def _lines(picture: Picture) -> Iterator[str]:

@@ -66,6 +66,7 @@ class Picture:
     edges: Sequence[Edge]
     directed: bool = True
     captions: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()  # the network's files, which it may not be saved over
 
 
 def _percent(p: float, certain: bool) -> str:

@@ -51,7 +51,7 @@ def draw(
     if view in ("triangulated", "jtree"):
         tree = junction_tree(changed.dag, changed.sizes, order, heuristic)
     if tree and view == "jtree":
-        return _cliques(tree, centres, radius)
+        return replace(_cliques(tree, centres, radius), sources=tuple(network.sources))
     picture = _graph(changed) if view == "network" else _moral(changed, tree)
     if dsep is not None:
         question = parse_independence(network, dsep) if isinstance(dsep, str) else dsep
@@ -60,7 +60,7 @@ def draw(
         picture = _near(picture, changed, centres, radius)
     if findings is not None:
         picture = _with_posteriors(picture, network, findings, engine or Engine())
-    return picture
+    return replace(picture, sources=tuple(network.sources))
 
 
 def _numbers(network: Network) -> dict[str, int]:

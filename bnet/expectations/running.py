@@ -8,11 +8,11 @@ from functools import partial
 from typing import Literal, NoReturn
 
 from bnet import formats
-from bnet.errors import BnetError, InputError
+from bnet.errors import BnetError, InputError, OverwriteError
 from bnet.expectations import numbers
 from bnet.expectations.claims import Claim, Numeric
 from bnet.expectations.reading import parse_line, read_claim, written
-from bnet.formats.catalogue import FORMATS
+from bnet.formats.catalogue import by_suffix
 from bnet.inference.answer import Answer
 from bnet.inference.engine.exact import Engine
 from bnet.inference.many import query_all
@@ -92,6 +92,8 @@ def run_expectations(
     for section in sections:
         try:
             subject = network or load(_network_path(source, section))
+        except OverwriteError:
+            raise
         except BnetError as error:
             outcomes.append((section.heading or section.lines[0])[0].failing(error))
         else:
@@ -104,8 +106,7 @@ def run_expectations(
 
 def _refuse_network(path: FilePath) -> None:
     """One message for an easy slip, and not one for each line."""
-    suffix = os.path.splitext(os.fspath(path).lower().removesuffix(".gz"))[1]
-    if any(suffix in each.suffixes.split() for each in FORMATS.values()):
+    if by_suffix(path):
         raise InputError(f"this is a network; name its *{SUFFIX} file, or use bnet check")
 
 

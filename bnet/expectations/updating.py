@@ -10,7 +10,8 @@ import webencodings
 from bnet.errors import InputError
 from bnet.expectations.reading import parse_line
 from bnet.expectations.running import Outcome
-from bnet.source import Source, saving
+from bnet.saving import saving
+from bnet.source import Source
 
 
 def update_expectations(outcomes: Sequence[Outcome], encoding: str = "utf-8") -> list[Outcome]:

@@ -6,6 +6,7 @@ A format's modules are imported when a file needs them, so each costs the others
 import os
 from importlib import import_module
 from pathlib import Path
+from typing import get_args
 
 from bnet import names
 from bnet.errors import InputError
@@ -13,7 +14,7 @@ from bnet.formats import catalogue
 from bnet.formats.builder import build, build_structure
 from bnet.formats.draft import Draft, FirstParent, UnreadableError
 from bnet.network import Network
-from bnet.source import PACKAGE, FilePath, Source
+from bnet.source import RESOURCES, FilePath, Source
 
 
 def load(
@@ -43,13 +44,16 @@ def read(
 ) -> Draft:
     """A file as it was written, faults and all."""
     path = locate(path)
-    ours = Path(path).parent == PACKAGE / "nets"  # `encoding` is meant for the user's own files
-    return _draft(Source.read(path, "utf-8" if ours else encoding), first_parent)
+    ours = Path(path).parent == RESOURCES / "nets"  # `encoding` is meant for the user's own files
+    draft = _draft(Source.read(path, "utf-8" if ours else encoding), first_parent)
+    draft.path = "" if path == "-" else os.path.abspath(path)
+    return draft
 
 
 def _draft(source: Source, first_parent: FirstParent | None) -> Draft:
-    if first_parent not in (None, "fastest", "slowest"):
-        raise InputError(f"the first parent is 'fastest' or 'slowest', not '{first_parent}'")
+    if first_parent not in (None, *get_args(FirstParent)):
+        orders = ", ".join(get_args(FirstParent))
+        raise InputError(f"the first parent's order is one of {orders}, not '{first_parent}'")
     draft = Draft(source, first_parent)
     try:
         draft.format = catalogue.recognise(source)
@@ -63,7 +67,8 @@ def save(network: Network | Draft, path: FilePath, *, to: str | None = None) -> 
     """Write a file, whole or not at all, and return notes on what its format could not hold.
 
     The format is `to`, or else that of the path's suffix, or else BIF. The path `-` is standard
-    output. A draft, from `read`, is written with its numbers as they were typed.
+    output. A draft, from `read`, is written with its numbers as they were typed. A file that the
+    network came from is replaced only if it is in that format, and nothing in it is lost.
     """
     from bnet.formats.manuscript import Manuscript
 
@@ -72,7 +77,7 @@ def save(network: Network | Draft, path: FilePath, *, to: str | None = None) -> 
 
 def bundled() -> dict[str, Path]:
     """The textbook networks that come with bnet, by name."""
-    return {path.stem: path for path in sorted((PACKAGE / "nets").glob("*.bif"))}
+    return {path.stem: path for path in sorted((RESOURCES / "nets").glob("*.bif"))}
 
 
 def locate(path: FilePath) -> FilePath:

@@ -1,17 +1,22 @@
 """Reading BIF. `grammars/bif.lark` gives its syntax, and this module its meaning."""
 
 import re
+from collections.abc import Iterator
 from functools import partial
+from typing import Literal
 
 from lark import Token
 
-from bnet.formats import rows
+from bnet.annotations import Property
+from bnet.formats import comments, rows
+from bnet.formats.comments import Anchor
 from bnet.formats.draft import Draft, Family, Node
 from bnet.formats.rows import Row
 from bnet.formats.syntax import Block, Syntax, point, start
 from bnet.text import unquoted
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+# An escaped quote opens no string, or each of a run of them would be followed to the line's end.
+_STRING = r'"(?<!\\")(?:[^"\\\n]|\\.)*+"'
 
 SYNTAX = Syntax(
     "bif",
@@ -25,7 +30,6 @@ SYNTAX = Syntax(
     },
     _STRING,
 )
-_FUNCTION_MAX = ("function", "max")
 NOISY = "are noisy-MAX parameters, not probabilities; export the network with full tables"
 
 
@@ -34,11 +38,34 @@ def read(draft: Draft) -> None:
     for block in blocks:
         if block.data == "network":
             draft.name = " ".join(subject(block))
+            draft.properties += map(_property, block.children[1:-1])
         elif block.data == "variable":
             _declare(draft, block)
     for block in blocks:
         if block.data == "probability":
             _define(draft, block)
+    if draft.raw_comments:
+        comments.attach(draft, _anchors(draft, blocks))
+
+
+def _anchors(draft: Draft, blocks: list[Block]) -> Iterator[Anchor]:
+    """The lines that a comment may belong to. Those inside a block only if it has any."""
+    for block in blocks:
+        kind, (head, *statements, end) = block
+        owner = "" if kind == "network" else "".join(subject(block)[:1])
+        first, last = comments.span(start(head), start(end), owner, kind == "probability")
+        yield from (first, last)
+        if not draft.raw_comments[comments.between(draft, first.at, last.at)]:
+            continue
+        yield from (
+            first._replace(at=start(t), line="type") for t in statements if t.type == "TYPE"
+        )
+        for number, token in enumerate(t for t in statements if t.type == "PROPERTY"):
+            yield first._replace(at=start(token), line=number)
+        family = draft.families.get(owner)
+        if kind == "probability" and family and family.locate:
+            offsets = {family.locate(row): row for row in reversed(range(family.height))}
+            yield from (first._replace(at=at, line=family.setting(r)) for at, r in offsets.items())
 
 
 def subject(block: Block) -> list[str]:
@@ -61,10 +88,18 @@ def _states(text: str, size: int) -> list[str]:
     return found
 
 
-def _property(text: str) -> tuple[str, str]:
+def parse_property(text: str) -> tuple[str, str]:
     """The key and value of `key = value`. JavaBayes quotes the whole, and others the value."""
-    match = re.match(r"(?s)(\w+)\s*=?(.*)", _plain(text))
-    return (match[1].lower(), _plain(match[2])) if match else ("", "")
+    text = _plain(text)
+    match = re.match(r"(?is)(\w[\w.-]*+(?=\s*=)|(?:label|position|function)\b)\s*=?(.*)", text)
+    return (match[1], _plain(match[2])) if match else ("", text)
+
+
+def _property(token: Token, block: Literal["declaration", "table"] = "declaration") -> Property:
+    text = token[len("property") :].removesuffix(";").strip()
+    # Other programs cannot read the quotes that JavaBayes puts around the whole.
+    typed = text[1:-1].strip() if re.fullmatch(r'"[^";/\\\n]*"', text) else text
+    return Property(*parse_property(text), block, typed)
 
 
 def _plain(text: str) -> str:
@@ -72,24 +107,20 @@ def _plain(text: str) -> str:
     return unquoted(text) if re.fullmatch(_STRING, text) else text
 
 
-def property_text(token: Token) -> str:
-    return token[len("property") :].removesuffix(";")
-
-
-def describe(node: Node, text: str) -> None:
-    """Take a label or a position from the text of a property. XMLBIF has the same."""
-    key, value = _property(text)
-    if key == "label":
-        node.label = value
-    elif key == "position":
-        node.position = point(value)
+def describe(node: Node, found: Property) -> None:
+    """Add a property to a node, whose label or position it may be. XMLBIF has the same."""
+    node.properties.append(found)
+    if found.key.lower() == "label":
+        node.label = found.value
+    elif found.key.lower() == "position":
+        node.position = point(found.value)
 
 
 def _declare(draft: Draft, block: Block) -> None:
     node = Node(subject(block)[0], (), start(block.children[0]))
     for token in block.children[1:-1]:
         if token.type == "PROPERTY":
-            describe(node, property_text(token))
+            describe(node, _property(token))
         elif node.states:
             draft.fault(start(token), f"{node.name} has a second 'type'; keep one")
         else:
@@ -118,8 +149,11 @@ def _fill(draft: Draft, family: Family, statements: list[Token]) -> None:
     for token in statements:
         kinds[token.type].append(token)
     runs, tables, defaults, properties = kinds.values()
-    if noisy := [p for p in properties if _property(property_text(p).lower()) == _FUNCTION_MAX]:
-        draft.table_fault(name, start(noisy[0]), f"the rows of {name} {NOISY}")
+    found = {start(token): _property(token, "table") for token in properties}
+    noisy = [at for at, each in found.items() if str(each).lower() == "function = max"]
+    family.child.properties += (each for at, each in found.items() if at not in noisy)
+    if noisy:
+        draft.table_fault(name, noisy[0], f"the rows of {name} {NOISY}")
     elif len(defaults) > 1 or (tables and len(runs + tables + defaults) > 1):
         problem = "takes one 'table', or rows with at most one 'default'; remove the rest"
         draft.table_fault(name, family.at, f"{name} {problem}")

@@ -1,17 +1,19 @@
 """Writing BIF, in the dialect of the bnlearn repository, which most tools read."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, product
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import product
 from typing import TypeAlias
 
+from bnet.annotations import Comment, Property
 from bnet.errors import InputError
-from bnet.formats.bif_margins import END_OF_FILE, Margins
 from bnet.formats.manuscript import Manuscript, coordinates
+from bnet.formats.syntax import point
 from bnet.network import Network, Variable
 from bnet.text import quoted
 
-Statement: TypeAlias = tuple[str | int, str]  # which line of its block it is, and its text
+Statement: TypeAlias = tuple[Hashable, str]  # which line of its block it is, and its text
 
 _BARE = re.compile(r'(?!.*/[/*])[^\s,;|(){}"]+')
 
@@ -27,26 +29,24 @@ def dumps(network: Network) -> str:
 
 def lines(manuscript: Manuscript) -> Iterator[str]:
     network, draft = manuscript.network, manuscript.draft
-    margins = Margins(draft if draft and draft.format == "bif" else None)
     names = {old: _name(new) for old, new in manuscript.names(_one_line).items()}
     states = {name: list(map(_name, each)) for name, each in manuscript.states(_one_line).items()}
     title = _name(_one_line(network.name) or "unknown")
-    yield from _block(margins, "network", "", f"network {title}", _properties(margins, "network"))
+    heading = [each for each in network.comments if each.line != "after"]
+    yield from _block(f"network {title}", enumerate(map(_property, network.properties)), heading)
     yield ""
     for each in network:
-        statements = _declaration(margins, each, states[each.name])
-        yield from _block(
-            margins, "variable", each.name, f"variable {names[each.name]}", statements
-        )
-    for name in draft.families if draft else network.variables:
-        parents = ", ".join(names[parent] for parent in network[name].parents)
-        head = f"probability ( {names[name]}{f' | {parents}' if parents else ''} )"
-        table = _table(manuscript, network[name], states)
-        statements = chain(_properties(margins, "probability", name), table)
+        comments = [comment for comment in each.comments if comment.block == "declaration"]
+        statements = _declaration(each, states[each.name])
+        yield from _block(f"variable {names[each.name]}", statements, comments)
+    for each in map(network.__getitem__, draft.families if draft else network.variables):
+        parents = ", ".join(names[parent] for parent in each.parents)
+        head = f"probability ( {names[each.name]}{f' | {parents}' if parents else ''} )"
+        comments = [comment for comment in each.comments if comment.block == "table"]
         yield ""
-        yield from _block(margins, "probability", name, head, statements)
-    if closing := margins.around(END_OF_FILE, "")[:-1]:
-        yield from ["", *closing]
+        yield from _block(head, _table(manuscript, each, states, bool(comments)), comments)
+    if closing := [each for each in network.comments if each.line == "after"]:
+        yield from ["", *_commented("", closing)[:-1]]
 
 
 def _one_line(text: str) -> str:
@@ -58,38 +58,72 @@ def _name(name: str) -> str:
     return name if _BARE.fullmatch(name) else quoted(name)
 
 
-def _block(
-    margins: Margins, kind: str, name: str, head: str, statements: Iterable[Statement]
-) -> Iterator[str]:
-    yield from margins.around((kind, name, "head"), f"{head} {{")
-    for which, statement in statements:
-        yield from margins.around((kind, name, which), f"  {statement}", "  ")
-    yield from margins.around((kind, name, "end"), "}", "  ")
+def _block(head: str, statements: Iterable[Statement], comments: list[Comment]) -> Iterator[str]:
+    """A block with its comments. One whose line is no longer there goes above the block."""
+    body = {line: f"  {text}" for line, text in statements} | {"end": "}"}
+    placed: dict[Hashable, list[Comment]] = defaultdict(list)
+    for each in comments:
+        line: Hashable = frozenset(each.line) if isinstance(each.line, tuple) else each.line
+        if line in body or line == "head":
+            placed[line].append(each)
+        else:
+            placed["head"].append(Comment(str(each)))
+    yield from _commented(f"{head} {{", placed["head"])
+    for line, text in body.items():
+        yield from _commented(text, placed[line], "  ") if line in placed else [text]
 
 
-def _properties(margins: Margins, kind: str, name: str = "") -> list[Statement]:
-    typed = margins.properties.get((kind, name), [])
-    return [(f"property {i}", text) for i, text in enumerate(typed)]
+def _commented(line: str, comments: list[Comment], indent: str = "") -> list[str]:
+    """A line below its comments, or with one beside it."""
+    above = comments
+    if len(beside := [each for each in comments if each.beside]) == 1:
+        above = [each for each in comments if not each.beside]
+        line = f"{line}  {_comment(beside[0], indent)}"
+    return [*(indent + _comment(each, indent) + "\n" * each.spaced for each in above), line]
 
 
-def _declaration(
-    margins: Margins, variable: Variable, states: Sequence[str]
-) -> Iterator[Statement]:
+def _comment(comment: Comment, indent: str) -> str:
+    lines = (f"// {_one_line(line)}".rstrip() for line in re.split(r"\r\n?|\n", comment.text))
+    return comment.typed or f"\n{indent}".join(lines)
+
+
+def _property(each: Property) -> str:
+    """Other programs need a word at the start."""
+    if each.typed or (not each.key and re.fullmatch(r"[A-Za-z][\w ,.:-]*", each.value)):
+        return f"property {each.typed or each.value};"
+    key = re.sub(r"^\W|[^\w.-]+", "_", each.key or "note")
+    return f"property {key} = {quoted(_one_line(each.value))};"
+
+
+def _declaration(variable: Variable, states: Sequence[str]) -> Iterator[Statement]:
+    """The label and the position keep their place and spelling, unless they were changed."""
     yield "type", f"type discrete [ {len(states)} ] {{ {', '.join(states)} }};"
-    if typed := _properties(margins, "variable", variable.name):
-        yield from typed
-        return
+    display = {}
     if variable.label:
-        yield "label", f"property label = {quoted(_one_line(variable.label))};"
+        display["label"] = _property(Property("label", variable.label))
     if variable.position:
-        yield "position", f"property position = {coordinates(variable.position)};"
+        display["position"] = f"property position = {coordinates(variable.position)};"
+    for number, each in enumerate(p for p in variable.properties if p.block == "declaration"):
+        key = each.key.lower()
+        current = {"label": variable.label, "position": variable.position}.get(key)
+        unchanged = current == (point(each.value) if key == "position" else each.value)
+        if not each.is_display or (unchanged and (each.typed or key not in display)):
+            display.pop(key, None)
+            yield number, _property(each)
+        elif key in display:
+            yield number, display.pop(key)
+    yield from display.items()
 
 
 def _table(
-    manuscript: Manuscript, variable: Variable, states: Mapping[str, Sequence[str]]
+    manuscript: Manuscript, variable: Variable, states: Mapping[str, Sequence[str]], keyed: bool
 ) -> Iterator[Statement]:
-    settings = product(*(states[parent] for parent in variable.parents))
-    for row, (setting, text) in enumerate(
-        zip(settings, manuscript.rows(variable, ", "), strict=True)
+    """The properties and rows. If `keyed`, a row goes by its setting, so that comments find it."""
+    yield from enumerate(_property(each) for each in variable.properties if each.block == "table")
+    parents, rows = variable.parents, manuscript.rows(variable, ", ")
+    settings = manuscript.network.settings(parents)
+    for setting, spelt, text in zip(
+        settings, product(*map(states.__getitem__, parents)), rows, strict=True
     ):
-        yield row, f"({', '.join(setting)}) {text};" if setting else f"table {text};"
+        line = frozenset(zip(parents, setting, strict=True)) if keyed else setting
+        yield line, f"({', '.join(spelt)}) {text};" if spelt else f"table {text};"

@@ -57,10 +57,31 @@ def assemble(draft: Draft, tables: dict[str, Array]) -> Network:
             node.label,
             node.position,
             node.numbered,
+            tuple(node.comments),
+            tuple(node.properties),
         )
         for name, node in draft.nodes.items()
     )
-    return Network(variables, draft.name)
+    return Network(
+        variables,
+        draft.name,
+        comments=draft.comments,
+        properties=draft.properties,
+        sources={draft.path: draft.format} if draft.path else {},
+    )
+
+
+def notes(draft: Draft) -> Iterator[str]:
+    """What a built draft assumed, where its file left room for doubt."""
+    name = draft.source.name
+    if draft.weights:
+        yield (
+            f"{name} has rows that do not sum to 1; like Hugin, bnet takes them as weights and "
+            "rescales them"
+        )
+    if uniform := [family.child.name for family in draft.uniform]:
+        yield f"{name} has no table for {listing(uniform)}, which its format reads as uniform"
+    yield from (f"{name}: {note}" for note in draft.notes)
 
 
 def validate(draft: Draft) -> dict[str, Array]:
@@ -118,6 +139,7 @@ def _tables(draft: Draft, families: list[Family], width: int) -> Iterator[tuple[
     if len(distinct) < len(texts):
         number = dict(zip(distinct, range(len(distinct)), strict=True))
         values = values[np.fromiter(map(number.__getitem__, texts), np.intp, len(texts))]
+    values = np.require(values, requirements="O")  # frozen, so that no variable copies its part
     values.flags.writeable = False
     start = 0
     for family in families:

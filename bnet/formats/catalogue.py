@@ -24,7 +24,9 @@ FORMATS = {
     "bif": Format(
         "BIF", ".bif", r"(?:network|variable|probability)[\s({\"/]", r"variable\s[^{;]{1,500}\{"
     ),
-    "xmlbif": Format("XMLBIF", ".xmlbif .bifxml .xml", r"(?:<.*)?<bif\b", r"<variable\b"),
+    "xmlbif": Format(
+        "XMLBIF", ".xmlbif .bifxml .xml", r"(?:<.*)?<(?:bif\b|network\s*>)", r"<variable\b"
+    ),
     "net": Format(
         "Hugin NET", ".net .hugin", r"net\s*[{%]|(?:class|(?:\w+ )?node)\s+\w+\s*\{", _NODE
     ),
@@ -35,6 +37,16 @@ FORMATS = {
 }
 WRITABLE = [name for name, each in FORMATS.items() if each.writable]
 
+# Files that only their own programs open, by suffix: the program, and the way out of it.
+_CLOSED = {
+    ".neta": ("Netica's binary format", "in Netica, save it as a .dne file"),
+    ".hkb": ("a Hugin knowledge base", "in Hugin, save it as a .net file"),
+    ".cmpx": ("an AgenaRisk model", "export its tables with pyagena, and write them as BIF"),
+    ".pgmx": ("OpenMarkov's ProbModelXML", "export its tables there, and write them as BIF"),
+    ".rds": ("an R object", "in R, save it with bnlearn's write.bif"),
+    ".rda": ("an R workspace", "in R, save it with bnlearn's write.bif"),
+}
+_FIRST_BLOCK = re.compile(r"(?im)(?:^|\})[ \t]*+(?:variable\s|(node\s+\S+\s*\{))")
 _HEAD = 1000  # a file shows its format within so many lines, comments aside
 _GAP = re.compile(r"(?s)(?:\s++|(?://|%|#)[^\n]*|/\*.*?\*/|<!--.*?-->)*+")
 
@@ -44,7 +56,7 @@ def recognise(source: Source) -> str:
     text = source.text
     if "\0" in text[:8]:
         advice = "if it is UTF-16 with no byte-order mark, try --encoding utf-16le"
-        raise UnreadableError(0, f"this is not a network file; it is binary; {advice}")
+        raise _unknown(source, f"it is binary; {advice}")
     at = _past_gap(text, 0)
     if at == len(text) or text.startswith("/*", at):
         return "bif"
@@ -53,13 +65,30 @@ def recognise(source: Source) -> str:
         line = text[at : at + 4000]
         for kind in kinds:
             if re.match(FORMATS[kind].opening, line, re.IGNORECASE):
+                # Microsoft's DSC opens as BIF does.
+                if kind == "bif" and (block := _FIRST_BLOCK.search(text, at)) and block[1]:
+                    kind = "dsc"
                 _count_variables(source, FORMATS[kind].declaration)
                 return kind
         if line.startswith(("/*", "<!--")) or (at := text.find("\n", at)) < 0:
             break
         at = _past_gap(text, at)
     known = ", ".join(each.title for each in FORMATS.values())
-    raise UnreadableError(0, f"this is not a network file; the formats are {known}")
+    raise _unknown(source, f"the formats are {known}")
+
+
+def _unknown(source: Source, hint: str) -> UnreadableError:
+    suffix = ".pgmx" if "<ProbModelXML" in source.text[:1000] else suffix_of(source.name)
+    if suffix in _CLOSED:
+        return UnreadableError(
+            0, "this is {}, which bnet does not read; {}".format(*_CLOSED[suffix])
+        )
+    return UnreadableError(0, f"this is not a network file; {hint}")
+
+
+def suffix_of(path: FilePath) -> str:
+    """The suffix in lower case, before any .gz."""
+    return PurePath(str(path).lower().removesuffix(".gz")).suffix
 
 
 def _past_gap(text: str, at: int) -> int:
@@ -74,11 +103,17 @@ def _count_variables(source: Source, declaration: str) -> None:
         limits.check_variables(source, sum(1 for _ in islice(found, limits.MAX_VARIABLES + 1)))
 
 
+def by_suffix(path: FilePath) -> str | None:
+    """The format that a file's name suggests."""
+    suffix = suffix_of(path)
+    return next((name for name, each in FORMATS.items() if suffix in each.suffixes.split()), None)
+
+
 def target(path: FilePath, to: str | None) -> str:
     """The format to write: the one named, or that of the path's suffix, or BIF."""
-    suffix = PurePath(str(path).lower().removesuffix(".gz")).suffix
-    by_suffix = (name for name, each in FORMATS.items() if suffix in each.suffixes.split())
-    name = to or next(by_suffix, "bif")
+    name = to or by_suffix(path) or "bif"
+    if not to and suffix_of(path) in _CLOSED:
+        name = suffix_of(path)
     if name not in WRITABLE:
         title = FORMATS[name].title if name in FORMATS else f"'{name}'"
         raise InputError(f"bnet does not write {title}; it writes {', '.join(WRITABLE)}")

@@ -5,9 +5,20 @@ from itertools import pairwise
 
 from lark import Token
 
-from bnet.formats import gates, numbers, rows
+from bnet.formats import comments, gates, numbers, rows
 from bnet.formats.draft import Draft, Family, Node, UnreadableError, intervals
-from bnet.formats.syntax import ABSENT, STRING, Block, Field, Syntax, fields, point, start
+from bnet.formats.syntax import (
+    ABSENT,
+    STRING,
+    Block,
+    Field,
+    Syntax,
+    description,
+    fields,
+    point,
+    properties,
+    start,
+)
 
 _SYNTAX = Syntax(
     "dne",
@@ -20,7 +31,8 @@ _SYNTAX = Syntax(
 )
 _FIELD = re.compile(rf'([^\s=]++)\s*+=((?:[^;"]++|{STRING})*+);')
 _WANTED = {"kind", "discrete", "chance", "states", "statetitles", "levels", "numstates", "title"}
-_WANTED |= {"parents", "delays", "probs", "functable", "center"}
+_WANTED |= {"parents", "delays", "probs", "functable", "equation", "center", "comment"}
+_DEFINING = ("parents", "probs", "functable", "equation")
 
 
 def read(draft: Draft) -> None:
@@ -29,16 +41,34 @@ def read(draft: Draft) -> None:
     nodes = [(block, _fields(draft, block)) for block in _inner(network, "node", "param", "define")]
     parents = {name for _, said in nodes for name in said.get("parents", ABSENT).items()}
     chance = []
+    _annotate(draft, draft, network, _fields(draft, network))
     for block, said in nodes:
         name, at, kind = _name(block), start(block.children[0]), _kind(said)
         if kind == "nature":
-            chance.append((_declare(draft, block, said), said))
+            chance.append((_declare(draft, block, said), block, said))
         elif kind != "constant" or name in parents:  # any other constant is a note or a parameter
             draft.refuse(name, kind, at)
-    for node, said in chance:
+        else:
+            draft.comments += description(said.get("title")) + description(said.get("comment"))
+    anchors, tables = [], []
+    for node, block, said in chance:
+        end = start(block.children[-1])
+        anchors += comments.span(node.at, end, node.name)
         above = said.get("parents", Field("", node.at))
         if family := draft.family(node.name, above.items(), above.at):
             _fill(draft, family, said)
+            tables.append((family, node.at, end))
+    comments.drop_row_labels(draft, tables)
+    draft.raw_comments = [each for each in draft.raw_comments if "~->[DNET" not in each[1]]
+    comments.attach(draft, [comments.Anchor(start(network.children[0]), ""), *anchors])
+
+
+def _annotate(draft: Draft, owner: Draft | Node, block: Block, said: dict[str, Field]) -> None:
+    owner.comments += description(said.get("comment"))
+    for user in _inner(block, "user"):
+        pairs: list[tuple[str, str]] = []
+        fields(draft, _runs(user), _FIELD, (), pairs)
+        owner.properties += properties(pairs)
 
 
 def _head(block: Block) -> list[str]:
@@ -60,9 +90,17 @@ def _inner(block: Block, *kinds: str) -> list[Block]:
     return [each for each in inner if _head(each)[0].lower() in kinds]
 
 
+def _runs(block: Block) -> list[Token]:
+    return [part for part in block.children[1:-1] if isinstance(part, Token)]
+
+
 def _fields(draft: Draft, block: Block) -> dict[str, Field]:
-    runs = [part for part in block.children[1:-1] if isinstance(part, Token)]
-    return fields(draft, runs, _FIELD, _WANTED)
+    return fields(draft, _runs(block), _FIELD, _WANTED)
+
+
+def _is_uniform(said: dict[str, Field]) -> bool:
+    """Netica reads a root with neither a table nor an equation as uniform."""
+    return not any(_word(said, name).strip('()" \t\n') for name in _DEFINING)
 
 
 def _word(said: dict[str, Field], name: str) -> str:
@@ -75,7 +113,7 @@ def _kind(said: dict[str, Field]) -> str:
     if _word(said, "delays").strip("(), \t\n0."):
         return "time-slice"
     # Cut into intervals and given a table, a continuous quantity is a discrete variable.
-    tabled = "probs" in said or "functable" in said
+    tabled = "probs" in said or "functable" in said or _is_uniform(said)
     if _word(said, "discrete") == "false" and not (tabled and "levels" in said):
         return "continuous"
     return "nature"
@@ -93,6 +131,7 @@ def _declare(draft: Draft, block: Block, said: dict[str, Field]) -> Node:
         node.label = title
     for visual in _inner(block, "visual")[:1]:
         node.position = point(_fields(draft, visual).get("center", ABSENT).text)
+    _annotate(draft, node, block, said)
     draft.declare(node)
     return node
 
@@ -108,6 +147,8 @@ def _fill(draft: Draft, family: Family, said: dict[str, Field]) -> None:
         family.rows = list(map(numbers.completed, family.rows or ()))
     elif probs:
         rows.fill_flat(draft, family, probs.flat(), probs.at)
+    elif _is_uniform(said):
+        draft.fill_uniform(family)
 
 
 def _result(states: tuple[str, ...], said: dict[str, Field], result: str) -> str:

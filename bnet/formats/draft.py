@@ -12,13 +12,14 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
+from bnet.annotations import Comment, Property, Setting
 from bnet.factor import Array
 from bnet.formats import limits
-from bnet.formats.speller import Speller
 from bnet.source import Source, undecoded
+from bnet.suggestions import Speller
 from bnet.text import count
 
-FirstParent: TypeAlias = Literal["fastest", "slowest"]
+FirstParent: TypeAlias = Literal["fastest", "slowest", "agrum", "pgmpy"]
 NOT_UTF8 = "this is not UTF-8 text; name its code page: --encoding cp1252"
 
 
@@ -45,6 +46,8 @@ class Node:
     label: str = ""
     position: tuple[float, float] | None = None
     numbered: bool = False
+    comments: list[Comment] = field(default_factory=list)
+    properties: list[Property] = field(default_factory=list)
 
     def name_states(self, size: int, titles: Sequence[str], values: Sequence[str]) -> None:
         """States with no names go by their titles, or their values, or else their indices."""
@@ -69,13 +72,18 @@ class Family:
     table: Array | None = None  # in place of rows, where the file gives a formula
     locate: Callable[[int], int] | None = None  # the offset of a row, worked out only for a fault
 
-    def row_name(self, row: int) -> str:
-        """`Ferry given Wind=gusty, Tide=ebb`."""
+    def setting(self, row: int) -> Setting:
+        """Each parent with its state in a row."""
         setting = []
         for parent in reversed(self.parents):
             row, state = divmod(row, len(parent.states))
-            setting.append(f"{parent.name}={parent.states[state]}")
-        return self.child.name + (f" given {', '.join(reversed(setting))}" if setting else "")
+            setting.append((parent.name, parent.states[state]))
+        return tuple(reversed(setting))
+
+    def row_name(self, row: int) -> str:
+        """`Ferry given Wind=gusty, Tide=ebb`."""
+        given = ", ".join(map("=".join, self.setting(row)))
+        return self.child.name + f" given {given}" * bool(given)
 
     def row_offset(self, row: int) -> int:
         return self.locate(row) if self.locate else self.at
@@ -94,6 +102,12 @@ class Draft:
     spoilt: set[str] = field(default_factory=set)  # names with a fault, which needs no echo
     weights: set[str] | None = None  # if rows need not sum to 1, those found not to
     entries: int = 0
+    uniform: list[Family] = field(default_factory=list)  # tables left out, as the format allows
+    notes: list[str] = field(default_factory=list)  # on how a doubtful file was read
+    raw_comments: list[tuple[int, str]] = field(default_factory=list)  # by offset, with their marks
+    comments: list[Comment] = field(default_factory=list)
+    properties: list[Property] = field(default_factory=list)
+    path: str = ""  # absolute, if it was read from a file
 
     def fault(self, at: int, message: str, spoils: str = "") -> None:
         self.faults.append(Fault(at, message))
@@ -107,6 +121,12 @@ class Draft:
         """Note a node that is no discrete chance variable."""
         self.refused.append((at, kind, name))
         self.spoilt.add(name)
+
+    def fill_uniform(self, family: Family) -> None:
+        """Give a family the uniform table, which its format means by leaving the table out."""
+        size = len(family.child.states)
+        family.rows = [" ".join([repr(1 / size)] * size)] * family.height
+        self.uniform.append(family)
 
     def declare(self, node: Node) -> None:
         name, states = node.name, node.states

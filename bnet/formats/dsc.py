@@ -4,10 +4,20 @@ import re
 
 from lark import Token
 
-from bnet.formats import bif, rows
+from bnet.formats import bif, comments, rows
 from bnet.formats.draft import Draft, Family, Node
 from bnet.formats.rows import Row
-from bnet.formats.syntax import ABSENT, STRING, Field, Syntax, fields, point, start
+from bnet.formats.syntax import (
+    ABSENT,
+    STRING,
+    Field,
+    Syntax,
+    description,
+    fields,
+    point,
+    properties,
+    start,
+)
 
 _SYNTAX = Syntax(
     "dsc",
@@ -17,28 +27,35 @@ _SYNTAX = Syntax(
         "NODE": "a 'node' or 'probability' block",
     },
 )
-_ATTRIBUTE = re.compile(rf'([^\s:=]++)\s*+[:=]((?:[^;"]++|{STRING})*+);')
-_TYPE = re.compile(r"(?is)\s*discrete\s*\[\s*([0-9]{1,9})\s*\]\s*=?\s*(\{.*)")
+_ATTRIBUTE = re.compile(rf'([^\s:=]++)\s*+(?:[:=]|is\b)((?:[^;"]++|{STRING})*+);')
+_WANTED = {"type", "name", "position", "description"}
+_TYPE = re.compile(r"(?is)\s*discrete\s*\[\s*([0-9]{1,9})\s*\]\s*(?:=|is\b)?\s*(\{.*)")
 
 
 def read(draft: Draft) -> None:
     blocks = _SYNTAX.parse(draft)
+    anchors = []
     for kind, (head, *rest) in blocks:
         if kind == "network":
-            draft.name = Field(head[head.index('"') :], 0).words()
+            draft.name = Field(re.split("(?i)network", head, maxsplit=1)[1], 0).words()
+            anchors.append(comments.Anchor(start(head), ""))
         elif kind == "node":
-            _declare(
-                draft, head, fields(draft, rest[:-1], _ATTRIBUTE, {"type", "name", "position"})
-            )
+            name = head.partition("{")[0].split()[1]
+            _declare(draft, Node(name, (), start(head)), rest[:-1])
+            anchors += comments.span(start(head), start(rest[-1]), name)
     for kind, (head, *rest) in blocks:
         if kind == "probability":
             child, *parents = bif.names(head[head.index("(") + 1 : head.index(")")]) or [""]
+            anchors += comments.span(start(head), start(rest[-1]), child, table=True)
             if family := draft.family(child, parents, start(head)):
                 _fill(draft, family, rest[:-1])
+    comments.attach(draft, anchors)
 
 
-def _declare(draft: Draft, head: Token, attributes: dict[str, Field]) -> None:
-    node = Node(head.partition("{")[0].split()[1], (), start(head))
+def _declare(draft: Draft, node: Node, runs: list[Token]) -> None:
+    others: list[tuple[str, str]] = []
+    attributes = fields(draft, runs, _ATTRIBUTE, _WANTED, others)
+    node.comments, node.properties = description(attributes.get("description")), properties(others)
     kind = attributes.get("type", ABSENT)
     if "continuous" in kind.text.partition("{")[0].lower():
         draft.refuse(node.name, "continuous", node.at)

@@ -7,12 +7,17 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from itertools import chain
 
+import numpy as np
+
+from bnet.annotations import Comment, Property
+from bnet.factor import Array
 from bnet.formats import numbers
 from bnet.formats.builder import build
 from bnet.formats.catalogue import FORMATS
 from bnet.formats.draft import Draft
 from bnet.network import Network, Variable
-from bnet.source import FilePath, saving
+from bnet.saving import saving
+from bnet.source import FilePath, undecoded
 from bnet.text import listing, printable, quoted
 
 _CONTROL = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -24,6 +29,7 @@ class Manuscript:
     format: str
     draft: Draft | None = None  # the file that the network came from
     notes: list[str] = field(default_factory=list)
+    _rescaled: list[str] = field(default_factory=list)
 
     @staticmethod
     def of(network: Network | Draft, format: str) -> "Manuscript":
@@ -36,46 +42,47 @@ class Manuscript:
         return "\n".join(lines) + "\n"
 
     def save(self, path: FilePath) -> list[str]:
-        data = self.text().encode(errors="surrogateescape")  # a comment keeps its own bytes
-        with saving(path) as file:
+        from bnet.formats.rewriting import protected
+
+        with saving(path, protected(self.network.sources, path, self.format)) as file:
+            data = self.text().encode(errors="surrogateescape")  # a comment keeps its own bytes
             file.write(gzip.compress(data, mtime=0) if str(path).lower().endswith(".gz") else data)
         return [*self._left_behind(), *self.notes]
 
     def _left_behind(self) -> Iterator[str]:
+        owners: list[Network | Variable] = [self.network, *self.network]
+        found: list[Comment | Property] = [c for owner in owners for c in owner.comments]
+        found += (each for owner in owners for each in owner.properties)
+        if any(
+            undecoded(str(each)) and not (each.typed and self.format == "bif") for each in found
+        ):
+            yield "comments lose letters that are not UTF-8; name their code page with --encoding"
         if not (draft := self.draft):
             return
-        if draft.weights and self.format != "net":
-            yield f"{self.title} has no weights, so such rows are rescaled to sum to 1"
+        if rescaled := list(dict.fromkeys(self._rescaled)):
+            yield f"rows of {listing(rescaled)} are rescaled to sum to 1, as other programs demand"
         if gates := [name for name, family in draft.families.items() if not family.rows]:
             yield f"the rules of {listing(gates)} are written out as tables"
-        if draft.format == "bif" and self.format != "bif":
-            from bnet.formats.bif_margins import Margins
-
-            if extras := Margins(draft).extras():
-                yield f"only BIF keeps the file's {extras}"
-        elif draft.format not in ("bif", "uai"):
-            yield (
-                f"from {FORMATS[draft.format].title} come the names, labels, positions and "
-                "tables, but no comments, descriptions or settings"
-            )
+        if draft.format in ("net", "xdsl", "dne"):
+            yield f"colours and other settings of {FORMATS[draft.format].title} are left out"
 
     @property
     def title(self) -> str:
         return FORMATS[self.format].title
 
     def rows(self, variable: Variable, separator: str = " ") -> list[str]:
-        """A table's rows, as their author typed them wherever the format accepts that."""
+        """A table's rows, with the digits that their author typed wherever others accept those."""
         draft = self.draft
         typed = draft.families[variable.name].rows if draft else None
         if not (draft and typed):
-            return [separator.join(map(repr, row)) for row in variable.table.tolist()]
-        weights = (self.format != "net" and draft.weights) or ()
-        written = {
-            text: separator.join(
-                map(repr, variable.table[row].tolist()) if text in weights else numbers.words(text)
-            )
-            for text, row in dict(zip(typed, range(len(typed)), strict=True)).items()
-        }
+            return [separator.join(map(repr, row)) for row in _shortest(variable.table).tolist()]
+        written = {}
+        for text, row in dict(zip(typed, range(len(typed)), strict=True)).items():
+            words = numbers.words(text)
+            if draft.format != self.format and abs(sum(map(float, words)) - 1) > numbers.ROUNDED:
+                words = list(map(repr, variable.table[row].tolist()))
+                self._rescaled.append(variable.name)
+            written[text] = separator.join(map(numbers.portable, words))
         return [written[text] for text in typed]
 
     def names(self, spell: Callable[[str], str]) -> dict[str, str]:
@@ -106,23 +113,48 @@ class Manuscript:
         return whole
 
 
+def _shortest(table: Array) -> Array:
+    """Rows with fewer digits, as 0.7 for 0.7000000000000001, where those read back the same."""
+    short = table.round(12)
+    same = short / np.maximum(short.sum(axis=1, keepdims=True), 0.5) == table
+    return np.where(same.all(axis=1, keepdims=True), short, table)
+
+
+def keyed(properties: Iterable[Property], spell: Callable[[str], str]) -> Iterator[tuple[str, str]]:
+    """Properties for a format that needs a legal and distinct key for each."""
+    own = [each for each in properties if not each.is_display]
+    keys = _distinct([spell(each.key or "note") for each in own], set(), [True] * len(own))
+    return zip(keys, (one_line(each.value) for each in own), strict=True)
+
+
 def _respelt(names: Sequence[str], spell: Callable[[str], str]) -> Sequence[str]:
     """Legal and distinct names. One that is legal already stays as it is."""
     spelt = list(map(spell, names))
     taken = {name for name, new in zip(names, spelt, strict=True) if name == new}
-    copies: dict[str, int] = {}
-    for i, (name, stem) in enumerate(zip(names, spelt, strict=True)):
-        if name != stem:
-            while spelt[i] in taken:
+    return _distinct(spelt, taken, [name != new for name, new in zip(names, spelt, strict=True)])
+
+
+def _distinct(stems: Sequence[str], taken: set[str], free: Sequence[bool]) -> list[str]:
+    """The stems, each of the `free` ones with a number after it if it is taken."""
+    names, copies = list(stems), dict[str, int]()
+    for i, stem in enumerate(stems):
+        if free[i]:
+            while names[i] in taken:
                 copies[stem] = copies.get(stem, 1) + 1
-                spelt[i] = f"{stem}_{copies[stem]}"
-            taken.add(spelt[i])
-    return spelt
+                names[i] = f"{stem}_{copies[stem]}"
+            taken.add(names[i])
+    return names
 
 
 def one_line(text: str) -> str:
     """Text without line ends and other control characters, which XML and NET cannot hold."""
     return _CONTROL.sub(" ", text)
+
+
+def prose(annotations: Iterable[Comment | Property]) -> str:
+    """Annotations as the one description that GeNIe and Hugin keep, with \\n for a line break."""
+    lines = (line for each in annotations for line in str(each).split("\n"))
+    return "\\n".join(one_line(line).replace("\\", "\\\\") for line in lines)
 
 
 def identifier(name: str, letters: str = "A-Za-z") -> str:

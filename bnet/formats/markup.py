@@ -7,8 +7,9 @@ from itertools import accumulate
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from bnet.formats.draft import NOT_UTF8, UnreadableError
-from bnet.source import Source, undecoded
+from bnet.formats import comments
+from bnet.formats.draft import NOT_UTF8, Draft, UnreadableError
+from bnet.source import undecoded
 
 _MOST_EXPANDED = 2**20  # characters, from all of a file's own entities
 # Comments, which may cut into a table, and the declaration, which JavaBayes spells wrongly.
@@ -18,8 +19,9 @@ _IGNORED = re.compile(r"(?s)<(?:!\[CDATA\[.*?(?:\]\]>|\Z)|!--.*?(?:-->|\Z)|\?(?i
 class Document:
     """Tags and the names of attributes are in lower case."""
 
-    def __init__(self, source: Source) -> None:
-        self._text = _IGNORED.sub(_blank, source.text)
+    def __init__(self, draft: Draft) -> None:
+        self._comments = draft.raw_comments
+        self._text = _IGNORED.sub(self._blank, draft.source.text)
         self._line_starts = [0, *accumulate(len(line) + 1 for line in self._text.split("\n"))]
         self._offsets: dict[Element, int] = {}
         self._expanded = 0
@@ -48,12 +50,27 @@ class Document:
         """An element's text and the offset where that starts."""
         return " ".join(element.itertext()), self._text.find(">", self.at(element)) + 1
 
+    def anchors(self, element: Element, owner: str, table: bool = False) -> list[comments.Anchor]:
+        """The places in an element that a comment can belong to."""
+        if not self._comments:
+            return []
+        *_, last = element.iter()
+        end = re.compile(f"(?i)</{re.escape(element.tag)}|\\Z").search(self._text, self.at(last))
+        return comments.span(self.at(element), end.start() if end else 0, owner, table)
+
     def only(self, parent: Element, tag: str) -> Element | None:
         """The child with this tag, if there is one. To choose among two would be a guess."""
         found = parent.findall(tag)
         if len(found) > 1:
             raise UnreadableError(self.at(found[1]), f"this is a second <{tag}>; keep one")
         return found[0] if found else None
+
+    def _blank(self, found: re.Match[str]) -> str:
+        if found[0].startswith("<![") or not found[0].endswith(">"):
+            return found[0]
+        if found[0].startswith("<!--"):
+            self._comments.append((found.start(), found[0]))
+        return " " * len(found[0])
 
     def _here(self) -> int:
         parser = self._parser
@@ -74,11 +91,6 @@ class Document:
         if text is None or parameter or "&" in text or self._expanded > _MOST_EXPANDED:
             problem = "is external, nested or too long, and is not expanded; write its text out"
             raise UnreadableError(self._here(), f"the entity {name} {problem}")
-
-
-def _blank(found: re.Match[str]) -> str:
-    kept = found[0].startswith("<![") or not found[0].endswith(">")
-    return found[0] if kept else " " * len(found[0])
 
 
 def text_of(element: Element | None) -> str:

@@ -8,11 +8,13 @@ from decimal import Decimal
 import numpy as np
 
 from bnet.factor import Array
-from bnet.text import count
+from bnet.text import count, underflows
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]{1,5})?")
+_PORTABLE = re.compile(r"[0-9]+(\.[0-9]+)?([eE]-[0-9]+)?")
 _DECIMAL_COMMA = re.compile(r"(?<![0-9.])[01],[0-9]+(?![0-9]*\.)")
-_ROUNDED = Decimal("0.005")
+ROUNDED = 0.005  # the most by which a row's sum may miss 1, however many digits it has
+_ROUNDED = Decimal(str(ROUNDED))
 _COARSELY_ROUNDED = Decimal("0.02")
 
 
@@ -45,17 +47,24 @@ def parse(
 
 def _parse_plain(texts: Sequence[str], width: int) -> tuple[Array, Sequence[int]]:
     """All rows in one call to NumPy, and the indices of those that need a closer look."""
-    lines = ";".join(texts).replace(",", " ").replace("\n", " ").split(";")
+    joined = ";".join(texts)
+    lines = joined.replace(",", " ").replace("\n", " ").split(";")
     try:
         if len(lines) == len(texts) and lines[0].strip():
             values = np.loadtxt(lines, comments=None, ndmin=2)
             if values.shape == (len(texts), width):
                 with np.errstate(invalid="ignore", over="ignore"):
                     plain = (abs(values.sum(axis=1) - 1) < 0.00499) & (values.min(axis=1) >= 0)
+                if _may_underflow(joined):
+                    plain &= [not _may_underflow(text) for text in texts]
                 return values, np.flatnonzero(~plain).tolist()
     except ValueError:
         pass
     return np.empty((len(texts), width)), range(len(texts))
+
+
+def _may_underflow(text: str) -> bool:
+    return bool(re.search("-0*[1-9][0-9][0-9]", text)) or "0" * 200 in text
 
 
 def row_problem(text: str, width: int) -> str | None:
@@ -72,6 +81,8 @@ def _entry_problem(typed: Sequence[str], width: int) -> str | None:
         return f"has {count(len(typed), 'number')} for {count(width, 'state')}"
     if outside := [word for word in typed if not 0 <= float(word) < math.inf]:
         return f"holds {outside[0][:40]}, but a probability lies between 0 and 1"
+    if lost := [word for word in typed if underflows(word)]:
+        return f"holds {lost[0][:40]}, which is too small for a float; write 0, or 1e-300 or more"
     return None
 
 
@@ -98,6 +109,18 @@ def completed(text: str) -> str:
     if _entry_problem(typed, len(typed)):
         return f"{text} 0"  # for `parse` to report
     return f"{text} {max(Decimal(0), 1 - sum(map(Decimal, typed), Decimal(0))):f}"
+
+
+def portable(number: str) -> str:
+    """A number in a spelling that every program reads, with the digits that it has.
+
+    >>> [portable(each) for each in ("0.50", ".25", "1.", "+1.0e+00", "2e-05")]
+    ['0.50', '0.25', '1', '1.0', '2e-05']
+    """
+    if _PORTABLE.fullmatch(number):
+        return number
+    value = Decimal(number).copy_abs()
+    return f"{value:e}" if value.adjusted() < -6 else f"{value:f}"
 
 
 def stray_word(typed: Sequence[str]) -> str | None:

@@ -161,7 +161,7 @@ def settle_order(draft: Draft, evidence: str) -> None:
         if draft.first_parent == "slowest" or len(sizes) < 2 or not family.rows:
             continue
         order = np.arange(family.height).reshape(sizes[::-1]).T.ravel().tolist()
-        if draft.first_parent == "fastest":
+        if draft.first_parent:
             _reorder(family, family.rows, order)
         elif [family.rows[row] for row in order] != family.rows:
             problem = (

@@ -4,18 +4,20 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from lark import Lark, Token, UnexpectedInput
 
+from bnet.annotations import Comment, Property
 from bnet.formats.draft import Draft, Fault, UnreadableError
 from bnet.source import grammar, stopped_at
 from bnet.text import unquoted
 
-STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
+# An escaped quote opens no string, or each of a run of them would be followed to the file's end.
+STRING = r'"(?<!\\")(?:[^"\\]++|\\[\s\S])*+"'
 _ITEM = re.compile(rf'{STRING}|[^\s,(){{}}"]+')
-_COORDINATE = r"\s*(-?[0-9]{1,9}(?:\.[0-9]*)?(?:[eE][-+]?[0-9])?)\s*"
+_COORDINATE = r"\s*+(-?[0-9]{1,9}(?:\.[0-9]*)?(?:[eE][-+]?[0-9])?)"
 # The head of a block, such as `variable X {`, even if its keyword is mistyped.
 _OPENING = r"(?im)^[ \t]*(?!type\b|property\b|table\b|default\b)[a-z]++[^;{}=:]{0,999}+\{"
 
@@ -40,6 +42,10 @@ class Field(NamedTuple):
     def words(self) -> str:
         """Display text, on one line."""
         return " ".join(" ".join(self.items()).split())
+
+    def prose(self) -> str:
+        """Running text, with its line breaks."""
+        return " ".join(unescaped(item, "\n") for item in _ITEM.findall(self.text)).strip()
 
     def flat(self) -> str:
         """A table without the parentheses that group it. Every offset stays as it was."""
@@ -66,23 +72,23 @@ class Syntax:
         comment = self._parser.get_terminal("COMMENT").pattern.to_regexp()
         return re.compile(f"({self.string}|{comment})")
 
-    def comments(self, text: str) -> Iterator[re.Match[str]]:
-        return (found for found in self._comment.finditer(text) if found[0][0] != '"')
-
-    def without_comments(self, text: str) -> str:
-        """Blank out comments, which may sit inside a token. Every offset stays as it was."""
+    def without_comments(self, draft: Draft) -> str:
+        """Set aside the comments, which may sit inside a token. Every offset stays as it was."""
+        text = draft.source.text
         if not any(sign in text for sign in "/%#"):
             return text
         parts = self._comment.split(text)
         if len(parts) > 1 and parts[-2].startswith("/*") and not parts[-2][2:].endswith("*/"):
             problem = "this comment is never closed; end it with */"
             raise UnreadableError(len(text) - len(parts[-2]), problem)
+        found = zip([*accumulate(map(len, parts))][::2], parts[1::2], strict=False)
+        draft.raw_comments = [each for each in found if each[1][0] != '"']
         parts[1::2] = [part if part[0] == '"' else " " * len(part) for part in parts[1::2]]
         return "".join(parts)
 
     def parse(self, draft: Draft) -> list[Any]:
         """The blocks of a file. Any that breaks the grammar is a fault, and is left out."""
-        text = self.without_comments(draft.source.text)
+        text = self.without_comments(draft)
         try:
             return self._parser.parse(text).children
         except UnexpectedInput as error:
@@ -134,9 +140,16 @@ def start(token: Token) -> int:
 
 
 def fields(
-    draft: Draft, runs: Iterable[Token], pattern: re.Pattern[str], wanted: Collection[str]
+    draft: Draft,
+    runs: Iterable[Token],
+    pattern: re.Pattern[str],
+    wanted: Collection[str],
+    others: list[tuple[str, str]] | None = None,
 ) -> dict[str, Field]:
-    """The wanted fields in runs of them, by name. `pattern` captures one's name and value."""
+    """The wanted fields in runs of them, by name. `pattern` captures one's name and value.
+
+    `others` receives the name and value of each of the rest.
+    """
     found: dict[str, Field] = {}
     for run in runs:
         for match in pattern.finditer(run):
@@ -144,16 +157,28 @@ def fields(
                 if name in found:
                     draft.fault(start(run) + match.start(), f"'{name}' is given twice; keep one")
                 found[name] = Field(match[2], start(run) + match.start(2))
+            elif others is not None:
+                others.append((match[1], match[2]))
     return found
 
 
-def unescaped(item: str) -> str:
+def properties(pairs: Iterable[tuple[str, str]], table: bool = False) -> list[Property]:
+    """The fields that have a value, as properties."""
+    found = ((key, Field(value, 0).words()) for key, value in pairs)
+    return [Property(k, value, "table" if table else "declaration") for k, value in found if value]
+
+
+def description(field: Field | None) -> list[Comment]:
+    return [Comment(text)] if field and (text := field.prose()) else []
+
+
+def unescaped(item: str, line_break: str = " ") -> str:
     """The text of a word or a C string. A backslash continues a string on the next line."""
     if item[0] != '"':
         return item
     if "\\" not in item:
         return item[1:-1]
-    meanings = {"n": " ", "r": " ", "t": " ", '"': '"', "\\": "\\"}
+    meanings = {"n": line_break, "r": " ", "t": " ", '"': '"', "\\": "\\"}
     return re.sub(
         r"\\(?:\n\s*(?:\\\|)?|(.))",
         lambda escape: meanings.get(escape[1], escape[0]) if escape[1] else "",
@@ -163,5 +188,5 @@ def unescaped(item: str) -> str:
 
 def point(text: str) -> tuple[float, float] | None:
     """The position that `(80, 120)` or `(80 120)` gives."""
-    found = re.match(rf"\s*\({_COORDINATE}[,\s]{_COORDINATE}\)", text)
+    found = re.match(rf"\s*\({_COORDINATE}(?:\s*+,|\s){_COORDINATE}\s*+\)", text)
     return (float(found[1]), float(found[2])) if found else None

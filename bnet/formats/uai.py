@@ -7,7 +7,7 @@ import numpy as np
 from lark import Token
 
 from bnet.factor import Array
-from bnet.formats import limits, rows
+from bnet.formats import comments, limits, rows
 from bnet.formats.draft import Draft, Family, Node, UnreadableError
 from bnet.formats.syntax import Syntax, start
 
@@ -63,17 +63,50 @@ def read(draft: Draft) -> None:
         if family:
             tables.append((family, text, numbers.at))
     numbers.finish()
-    backwards = draft.first_parent != "slowest" and _run_backwards(tables)
-    if backwards and not draft.first_parent:
+    marked = _named_scopes(draft, scopes_end)
+    from_pgmpy = _from_pgmpy(draft, tables, marked)
+    for family, text, at in tables:
+        rows.fill_flat(draft, family, text, at, child_slowest=from_pgmpy)
+    if draft.first_parent or marked:
+        rows.settle_order(draft, "the comments on the scopes point to aGrUM")
+    comments.attach(draft, [comments.Anchor(start(kind), "")])
+
+
+def _from_pgmpy(draft: Draft, tables: list[tuple[Family, str, int]], marked: bool) -> bool:
+    """Whether the child changes slowest, as pgmpy writes it. aGrUM has it fastest, as is right."""
+    if draft.first_parent not in (None, "fastest"):
+        return draft.first_parent == "pgmpy"
+    standard, alike = True, True
+    for family, text, _ in tables:
+        try:
+            values = np.array(text.split(), float).reshape(-1, family.height)
+        except ValueError:
+            return False
+        if not (0 <= values.min(initial=1) <= values.max(initial=0) <= 1 and _sum_to_1(values.T)):
+            return False
+        standard = standard and _sum_to_1(values.reshape(family.height, -1))
+        alike = alike and np.array_equal(values.T, values.reshape(family.height, -1))
+    if alike or (standard and marked):
+        return False
+    at = next(at for family, _, at in tables if family.parents)
+    if draft.first_parent and standard and any(len(each.parents) > 1 for each, _, _ in tables):
         raise UnreadableError(
-            next(at for family, _, at in tables if family.parents),
+            at,
+            "the rows sum to 1 both as aGrUM and as pgmpy writes them, and the two differ; "
+            "say --first-parent agrum or --first-parent pgmpy",
+        )
+    if not (draft.first_parent or standard):
+        raise UnreadableError(
+            at,
             "the rows sum to 1 only if the child changes slowest, against the format. pgmpy "
             "writes them so; if the file is from pgmpy, say --first-parent fastest",
         )
-    for family, text, at in tables:
-        rows.fill_flat(draft, family, text, at, child_slowest=backwards)
-    if draft.first_parent or _named_scopes(draft, scopes_end):
-        rows.settle_order(draft, "the comments on the scopes point to aGrUM")
+    if not draft.first_parent:
+        draft.notes.append(
+            "the tables are read in the format's order, but sum to 1 in pgmpy's too; if the file "
+            "is from pgmpy, say --first-parent pgmpy"
+        )
+    return bool(draft.first_parent)
 
 
 def _declare(draft: Draft, numbers: _Numbers) -> None:
@@ -102,20 +135,6 @@ def _family(draft: Draft, numbers: _Numbers) -> Family | None:
             "if the scopes list the child first, move it last, as the format says",
         )
     return draft.family(child, parents, at)
-
-
-def _run_backwards(tables: list[tuple[Family, str, int]]) -> bool:
-    """Whether the tables sum to 1 as pgmpy lays them out, and not as the format does."""
-    standard = True
-    for family, text, _ in tables:
-        try:
-            values = np.array(text.split(), float).reshape(-1, family.height)
-        except ValueError:
-            return False
-        if not (0 <= values.min(initial=1) <= values.max(initial=0) <= 1 and _sum_to_1(values.T)):
-            return False
-        standard = standard and _sum_to_1(values.reshape(family.height, -1))
-    return not standard
 
 
 def _sum_to_1(table: Array) -> bool:

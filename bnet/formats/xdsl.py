@@ -1,9 +1,11 @@
 """Reading XDSL, the format of GeNIe and SMILE. Identifiers are the names, and names the labels."""
 
+import re
 from xml.etree.ElementTree import Element
 
+from bnet.annotations import Comment, Property
 from bnet.factor import Array
-from bnet.formats import gates, numbers, rows
+from bnet.formats import comments, gates, numbers, rows
 from bnet.formats.draft import Draft, Family, Node, intervals
 from bnet.formats.markup import Document, text_of
 from bnet.formats.syntax import point
@@ -14,7 +16,7 @@ _OTHERS = {"equation": "continuous (equation)", "mau": "utility", "noisyadder": 
 
 
 def read(draft: Draft) -> None:
-    document = Document(draft.source)
+    document = Document(draft)
     root = document.root
     draft.name = root.get("id", "")
     chance = [each for each in root.findall("nodes/*") if _declare(draft, document, each)]
@@ -23,6 +25,11 @@ def read(draft: Draft) -> None:
     for element in root.findall("extensions/genie//node"):
         if node := draft.nodes.get(element.get("id", "")):
             _describe(node, element)
+    draft.properties += _properties(root.findall("properties/property"))
+    for path in ("genie/comment", "genie//submodel/comment", "genie//textbox/caption"):
+        draft.comments += _comments(root.findall(f"extensions/{path}"))
+    anchors = [anchor for each in chance for anchor in document.anchors(each, each.get("id", ""))]
+    comments.attach(draft, [comments.Anchor(document.at(root), ""), *anchors])
     # Every size is checked against the limit before any gate is expanded.
     families = [_family(draft, document, element) for element in chance]
     for element, family in zip(chance, families, strict=True):
@@ -40,7 +47,7 @@ def _declare(draft: Draft, document: Document, element: Element) -> bool:
         draft.refuse(name, "dynamic (time-slice)", at)
     else:
         states = [state.get("id", "") for state in element.findall("state")]
-        node = Node(name, tuple(states), at)
+        node = Node(name, tuple(states), at, properties=_properties(element.findall("property")))
         if not any(states) and element.tag != "deterministic":  # whose results name the states
             values = intervals(text_of(element.find("intervals")).split())
             node.name_states(
@@ -51,7 +58,21 @@ def _declare(draft: Draft, document: Document, element: Element) -> bool:
     return False
 
 
+def _properties(elements: list[Element]) -> list[Property]:
+    return [Property(each.get("id", ""), text_of(each)) for each in elements]
+
+
+def _comments(elements: list[Element]) -> list[Comment]:
+    """GeNIe writes a line break as \\n, and a backslash twice."""
+    texts = filter(None, map(text_of, elements))
+    return [
+        Comment(re.sub(r"\\([n\\])", lambda found: found[1].replace("n", "\n"), text).strip())
+        for text in texts
+    ]
+
+
 def _describe(node: Node, element: Element) -> None:
+    node.comments += _comments([each for each in element if each.tag.endswith("comment")])
     if (label := " ".join(text_of(element.find("name")).split())) != node.name:
         node.label = label
     box = text_of(element.find("position")).split()
@@ -82,7 +103,7 @@ def _fill(
 
 
 def _noisy_max(family: Family, strengths: list[str], parameters: str) -> Array:
-    """`strengths` ranks each parent's states; the rows follow that ranking, then the leak."""
+    """`strengths` has the number of each state's row among its parent's. The leak's row is last."""
     sizes = [len(parent.states) for parent in family.parents]
     strengths = strengths or [str(state) for size in sizes for state in range(size)]
     if len(strengths) != sum(sizes):
@@ -90,10 +111,10 @@ def _noisy_max(family: Family, strengths: list[str], parameters: str) -> Array:
     draws = _draws(parameters, sum(sizes) + 1, len(family.child.states))
     effects, first = [], 0
     for parent, size in zip(family.parents, sizes, strict=True):
-        row_of = {state: first + i for i, state in enumerate(strengths[first : first + size])}
-        if row_of.keys() != set(map(str, range(size))):
+        own = strengths[first : first + size]
+        if set(own) != set(map(str, range(size))):
             raise ValueError(f"needs the strengths 0 to {size - 1}, once each, for {parent.name}")
-        effects.append(draws[[row_of[str(state)] for state in range(size)]])
+        effects.append(draws[[first + int(row) for row in own]])
         first += size
     return gates.noisy_max(draws[-1], effects)
 

@@ -6,9 +6,11 @@
 | 0.2     | `VALUE`   | `PROBABILITY` | slowest                   |
 """
 
+from typing import Literal
 from xml.etree.ElementTree import Element
 
-from bnet.formats import bif, rows
+from bnet.annotations import Property
+from bnet.formats import bif, comments, rows
 from bnet.formats.draft import Draft, Family, Node
 from bnet.formats.markup import Document, text_of
 from bnet.formats.rows import Row
@@ -17,13 +19,22 @@ _CHANCE = ("", "nature", "chance", "discrete")
 
 
 def read(draft: Draft) -> None:
-    document = Document(draft.source)
-    network = document.only(document.root, "network")
+    document = Document(draft)
+    root = document.root
+    network = root if root.tag == "network" else document.only(root, "network")
     if network is None:
         return
     draft.name = text_of(network.find("name"))
+    draft.properties += _properties(network)
+    anchors = [
+        comments.Anchor(document.at(each), "")
+        for each in [network, *network[:1]]
+        if each.tag != "variable"
+    ]
     for variable in network.findall("variable"):
-        _declare(draft, document, variable)
+        name = text_of(document.only(variable, "name"))
+        _declare(draft, document, variable, name)
+        anchors += document.anchors(variable, name)
     early = next(network.iter("outcome"), None) is None
     for element in network:
         if element.tag in ("definition", "probability"):
@@ -31,18 +42,27 @@ def read(draft: Draft) -> None:
             parents = [text_of(given) for given in element.findall("given")]
             if family := draft.family(child, parents, document.at(element)):
                 _fill(draft, document, family, element, early)
+                family.child.properties += _properties(element, "table")
+            anchors += document.anchors(element, child, table=True)
+    comments.attach(draft, anchors)
 
 
-def _declare(draft: Draft, document: Document, variable: Element) -> None:
+def _properties(
+    element: Element, block: Literal["declaration", "table"] = "declaration"
+) -> list[Property]:
+    texts = filter(None, map(text_of, element.findall("property")))
+    return [Property(*bif.parse_property(text), block) for text in texts]
+
+
+def _declare(draft: Draft, document: Document, variable: Element, name: str) -> None:
     states = variable.findall("outcome") or variable.findall("value")
-    name = text_of(document.only(variable, "name"))
     node = Node(name, tuple(map(text_of, states)), document.at(variable))
     for kind in (variable.get("type", "").lower(), text_of(variable.find("type")).lower()):
         if kind not in _CHANCE:
             draft.refuse(name, kind, node.at)
             return
-    for each in variable.findall("property"):
-        bif.describe(node, text_of(each))
+    for each in _properties(variable):
+        bif.describe(node, each)
     draft.declare(node)
 
 

@@ -1,13 +1,14 @@
 """Jeffrey's rule: the likelihoods under which some variables have the posteriors asked for.
 
 For one belief the likelihood is the wanted posterior over the present one. Several disturb each
-other, so they are fitted in turn until all hold: iterative proportional fitting. That climbs a
-concave function, whose gradient is the misses and which has a top only if all can hold together.
-Near the edge of the possible the climb is slow, so each round's step is stretched while it gains.
+other. Their log-likelihoods maximise a concave function, whose gradient is the wanted posteriors
+less the present ones, and which has a maximum only if all can hold together. L-BFGS (Liu and
+Nocedal, 1989) finds it with one sweep for all marginals at each point.
 """
 
+from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,89 +20,131 @@ from bnet.questions.model import Finding
 from bnet.text import listing
 
 _TOLERANCE = 1e-11
-_MOST_ROUNDS = 2000
-_WIDEST = 690.0  # the logarithm of the largest ratio that two weights can have
+_MAX_ITERATIONS, _MAX_TRIALS = 2000, 60
+_MEMORY = 40  # the latest steps, from which L-BFGS estimates the curvature
+_MAX_LOG_RATIO = 690.0  # between two weights of one variable
+_MAX_AT_BOUND = 8  # iterations that end at that ratio, before the maximum counts as infinite
 
 
 def fit_beliefs(
     network: Network, evidence: Evidence, beliefs: Sequence[Finding], method: Method
 ) -> Evidence:
     """The evidence with one more likelihood for each belief."""
+    wanted: dict[str, Array] = {}
+    for belief in beliefs:
+        weights = wanted.setdefault(belief.variable, np.array(belief.weights))
+        if abs(weights - belief.weights).max() > _TOLERANCE:
+            raise ImpossibleError
     # A belief overrides a likelihood of its variable, and their product might underflow.
-    believed = evidence.keys() & {belief.variable for belief in beliefs}
-    evidence = {**evidence, **{name: np.sign(evidence[name]) for name in believed}}
-    fit = _Fit(network, evidence, beliefs, method)
-    earlier = logs = np.zeros(len(fit.wanted))
-    for attempt in range(_MOST_ROUNDS):
-        fitted, error = fit.round(logs)
-        if fit.spread(fitted) > _WIDEST:
-            if attempt:
-                raise ImpossibleError
-            break
-        if error < _TOLERANCE or len(beliefs) == 1:
-            return fit.evidence(fitted)
-        # Measured from the round before last, the step does not zigzag (parallel tangents).
-        earlier, logs = logs, fit.stretched(fit.stretched(fitted, logs), earlier)
-    raise LimitError(
-        f"cannot fit {listing(map(str, beliefs))}: that is at the very edge of the possible; "
-        "move a belief a little, or state it as a likelihood"
-    )
+    support = {name: np.sign(each * (evidence.get(name, 1) > 0)) for name, each in wanted.items()}
+    objective = _Objective(network, {**evidence, **support}, wanted, method)
+    if (logs := objective.single() if len(wanted) == 1 else _maximise(objective)) is None:
+        raise LimitError(
+            f"cannot fit {listing(map(str, beliefs))}: that is at the very edge of the possible; "
+            "move a belief a little, or state it as a likelihood"
+        )
+    return objective.evidence(logs)
 
 
-@dataclass
-class _Fit:
-    """The logarithms of all the beliefs' likelihoods stand end to end in one vector."""
+class _Point(NamedTuple):
+    logs: Array
+    posteriors: Array
+    gradient: Array
 
-    network: Network
-    given: Evidence
-    beliefs: Sequence[Finding]
-    method: Method
 
-    def __post_init__(self) -> None:
-        self.wanted = np.concatenate([belief.weights for belief in self.beliefs])
-        ends = np.cumsum([len(belief.weights) for belief in self.beliefs])
-        self.spans = [
-            (belief.variable, slice(end - len(belief.weights), end))
-            for belief, end in zip(self.beliefs, ends, strict=True)
-        ]
+class _Objective:
+    """One vector holds the log-likelihoods of all states that are to have some probability."""
 
-    def spread(self, logs: Array) -> float:
-        return max(float(np.ptp(logs[span][self.wanted[span] > 0])) for _, span in self.spans)
+    def __init__(self, network: Network, given: Evidence, wanted: Evidence, method: Method) -> None:
+        self.network, self.given, self.method = network, given, method
+        self.states = {name: np.flatnonzero(each) for name, each in wanted.items()}
+        self.wanted = self._gathered(wanted)
+        self._sizes = np.array([*map(len, self.states.values())])
+        self._starts = np.cumsum(self._sizes) - self._sizes
+
+    def _gathered(self, vectors: Evidence) -> Array:
+        return np.concatenate([vectors[name][states] for name, states in self.states.items()])
+
+    def scaled(self, logs: Array) -> Array:
+        """With each variable's largest weight at 1, since only ratios count."""
+        return logs - np.maximum.reduceat(logs, self._starts).repeat(self._sizes)
 
     def evidence(self, logs: Array) -> Evidence:
         evidence = dict(self.given)
-        for name, span in self.spans:
-            evidence[name] = evidence.get(name, 1.0) * np.exp(self._scaled(logs, span))
+        parts = np.split(np.exp(self.scaled(logs)), self._starts[1:])
+        for (name, states), weights in zip(self.states.items(), parts, strict=True):
+            evidence[name] = evidence[name].copy()
+            evidence[name][states] *= weights
         return evidence
 
-    def _scaled(self, logs: Array, span: slice) -> Array:
-        own = np.where(self.wanted[span] > 0, logs[span], -np.inf)
-        return np.asarray(own - own.max())
+    def at(self, logs: Array) -> _Point:
+        marginals = self.method.marginals(self.network, list(self.states), self.evidence(logs))
+        if not (posteriors := self._gathered(marginals)).all():
+            raise ImpossibleError
+        return _Point(logs, posteriors, self.wanted - posteriors)
 
-    def round(self, logs: Array) -> tuple[Array, float]:
-        """Fit each belief in turn. Also returns the largest miss that was found."""
-        logs, error = logs.copy(), 0.0
-        for name, span in self.spans:
-            wanted = self.wanted[span]
-            held = wanted > 0
-            now = self.method.joint(self.network, [name], self.evidence(logs)).normalised().logs
-            if (now[held] == -np.inf).any():
+    def single(self) -> Array | None:
+        """The solution for one belief, unless its weights are beyond a float."""
+        [name] = self.states
+        now = self._gathered({name: self.method.joint(self.network, [name], self.given).logs})
+        if (now == -np.inf).any():
+            raise ImpossibleError
+        logs = log(self.wanted) - now
+        return logs if np.ptp(logs) <= _MAX_LOG_RATIO else None
+
+
+def _maximise(objective: _Objective) -> Array | None:
+    point, at_bound = objective.at(np.zeros(len(objective.wanted))), 0
+    if np.ptp(log(point.posteriors)) > _MAX_LOG_RATIO:
+        return None
+    steps: deque[tuple[Array, Array]] = deque(maxlen=_MEMORY)
+    for _ in range(_MAX_ITERATIONS):
+        if abs(point.gradient).max() < _TOLERANCE:
+            return point.logs
+        before, point = point, _line_search(objective, point, _direction(objective, point, steps))
+        step, change = point.logs - before.logs, before.gradient - point.gradient
+        if (logs := objective.scaled(point.logs)).min() < -_MAX_LOG_RATIO:
+            if (at_bound := at_bound + 1) == _MAX_AT_BOUND:
                 raise ImpossibleError
-            error = max(error, abs(np.exp(now) - wanted).max())
-            logs[span][held] += log(wanted[held]) - now[held]
-            logs[span] -= logs[span][held].mean()  # only ratios count; a drift would swamp the step
-            if self.spread(logs) > _WIDEST:
-                break
-        return logs, error
+            point = objective.at(np.maximum(logs, 1 - _MAX_LOG_RATIO))
+            steps.clear()
+        elif step @ change > 0:
+            steps.append((step, change))
+        else:
+            steps.clear()
+    return None
 
-    def stretched(self, logs: Array, start: Array) -> Array:
-        """Go on from `start` through `logs`, doubling the step for as long as it leads uphill."""
-        step = (logs - start) / 8
-        while self.spread(logs + step) <= _WIDEST and self._gradient(logs + step) @ step > 0:
-            logs, step = logs + step, 2 * step
-        return logs
 
-    def _gradient(self, logs: Array) -> Array:
-        names = [name for name, _ in self.spans]
-        marginals = self.method.marginals(self.network, names, self.evidence(logs))
-        return np.asarray(self.wanted - np.concatenate([marginals[name] for name in names]))
+def _direction(objective: _Objective, point: _Point, steps: Sequence[tuple[Array, Array]]) -> Array:
+    """The two-loop recursion. With no earlier steps, it fits each belief as if it were alone."""
+    ratios = log(objective.wanted) - log(point.posteriors)
+    far = abs(ratios) > 1e-6
+    scale = np.divide(ratios, point.gradient, out=1 / objective.wanted, where=far)
+    direction, shares = point.gradient, []
+    for step, change in reversed(steps):
+        shares.append(step @ direction / (step @ change))
+        direction = direction - shares[-1] * change
+    direction = direction * scale
+    for (step, change), share in zip(steps, reversed(shares), strict=True):
+        direction = direction + (share - change @ direction / (step @ change)) * step
+    return objective.scaled(direction)
+
+
+def _line_search(objective: _Objective, start: _Point, direction: Array) -> _Point:
+    """A point near the maximum along a line, by the slope alone, which keeps more digits."""
+    first, longest = start.gradient @ direction, _MAX_LOG_RATIO / max(-direction.min(), 1e-300)
+    low, high, length, uphill = 0.0, np.inf, min(1.0, longest), start
+    for _ in range(_MAX_TRIALS):
+        logs = objective.scaled(start.logs + length * direction)
+        point = objective.at(np.maximum(logs, -_MAX_LOG_RATIO - 1))._replace(logs=logs)
+        slope = point.gradient @ direction
+        if -0.1 * first <= slope <= 0.5 * first:
+            return point
+        if slope < 0:
+            high = length
+        elif logs.min() < -_MAX_LOG_RATIO or length >= longest:
+            return point
+        else:
+            low, uphill = length, point
+        length = min(4 * length, longest) if high == np.inf else (low + high) / 2
+    return uphill

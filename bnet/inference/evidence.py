@@ -1,17 +1,26 @@
 """From findings to evidence, and from impossible evidence back to the findings at fault."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import compress
+from operator import not_
 
 import numpy as np
 
 from bnet.errors import ImpossibleError, LimitError
 from bnet.factor import Array
 from bnet.inference.beliefs import fit_beliefs
+from bnet.inference.engine.budget import Budget
+from bnet.inference.engine.derivatives import ByLikelihoods
+from bnet.inference.engine.plan import plan_for
 from bnet.inference.method import Evidence, Method
 from bnet.network import Network
 from bnet.questions.model import Finding
 from bnet.text import listing
+
+_FEW_FINDINGS = 32  # among which a contradiction is found by halving alone
+_SECONDS_TO_SWEEP = 1.0
 
 
 def enter(
@@ -83,19 +92,40 @@ def _contradiction(
 
     # Dropping an intervention changes the network, so those are held while the rest are thinned.
     done = [each for each in findings if each.kind == "do"]
-    seen = _minimal(done, [each for each in findings if each.kind != "do"], impossible)
+    suspects = [each for each in findings if each.kind != "do"]
+    needed: list[Finding] = []
+    if len(suspects) > _FEW_FINDINGS:
+        places = range(1, len(suspects))
+        end = bisect_left(places, True, key=lambda end: impossible(done + suspects[:end])) + 1
+        needed, suspects = _needed(intervene(network, done, controlled), suspects[:end])
+    seen = needed + _minimal(done + needed, suspects, impossible)
     for each in list(done):
         others = list(done)
         others.remove(each)
         if impossible(others + seen):
             done = others
-    culprits = [str(each) for each in dict.fromkeys(findings) if each in done or each in seen]
+    blamed = {*done, *seen}
+    culprits = [str(each) for each in dict.fromkeys(findings) if each in blamed]
     fault = "has probability 0" if len(culprits) == 1 else "cannot hold together"
     return ImpossibleError(
         f"the findings are impossible: {listing(culprits, 100)} {fault} in this network; "
         f"correct or drop {'it' if len(culprits) == 1 else 'one of them'}",
         culprits,
     )
+
+
+def _needed(network: Network, findings: list[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """Split impossible findings into those that every contradiction needs, and the rest.
+
+    The derivative by a finding is the probability of all the others, so one sweep tests them all.
+    """
+    if all(each.kind != "belief" for each in findings):
+        differentiate = ByLikelihoods(network, [each.variable for each in findings], Budget())
+        if plan_for(differentiate.shrunk.problem, patience=0).seconds(True) < _SECONDS_TO_SWEEP:
+            _, slopes = differentiate([np.sign(each.weights) for each in findings])
+            needed = [slope.max() > -np.inf for slope in slopes]
+            return [*compress(findings, needed)], [*compress(findings, map(not_, needed))]
+    return [], findings
 
 
 def _minimal(

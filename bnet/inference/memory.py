@@ -17,7 +17,13 @@ def default_cap() -> int:
 
 
 def _limits() -> Iterator[int]:
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        import ctypes
+
+        status = (ctypes.c_uint64 * 8)(64)  # MEMORYSTATUSEX: its own size, then the machine's
+        if ctypes.windll.kernel32.GlobalMemoryStatusEx(status):
+            yield status[1]
+    else:
         import resource
 
         yield os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")

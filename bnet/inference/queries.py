@@ -107,7 +107,12 @@ class _Asking:
     def _table_rows(self) -> Iterator[Row]:
         """P(targets, events | conditions, findings), as the ratio of two joint tables."""
         network, question = self.network, self.question
-        conditions, scope = question.conditions, question.conditions + question.targets
+        # A variable with one state needs no axis, and NumPy has only 64 to give.
+        conditions, targets = (
+            tuple(name for name in names if network.sizes[name] > 1)
+            for names in (question.conditions, question.targets)
+        )
+        scope = conditions + targets
         check_rows(network.entries(scope))
         above = self.method.joint(network, scope, weigh(self.evidence, question.events))
         if not question.events:

@@ -1,16 +1,18 @@
 """From columns to variables, where no network says what their states are."""
 
 import re
-import shlex
 from collections.abc import Collection, Mapping
 from decimal import MAX_PREC, Context, Decimal
 
 import numpy as np
 
-from bnet.cases.cells import MISSING, Codes, bin_names, code_type, number
+from bnet.cases.cells import MISSING, bin_names, code_type
+from bnet.cases.numbers import number
 from bnet.cases.whole import Column
 from bnet.errors import InputError, LimitError
-from bnet.text import count
+from bnet.factor import Array
+from bnet.learning.states import ambiguous, discover, spellings
+from bnet.text import count, listing, shell_word
 
 MAX_STATES = 1000
 _EXACTLY = Context(MAX_PREC)
@@ -21,17 +23,22 @@ _ID = re.compile(r"(?i:(\b|_)id)$|[a-z]I[dD]$")
 class Candidate:
     """A column, and the states that its cells show."""
 
-    def __init__(self, column: Column) -> None:
-        self.name, self.states = column.name, column.states()
+    def __init__(self, column: Column, exact: bool = False) -> None:
+        groups = spellings(column)
+        self.name, self.states = column.name, discover(column, groups, exact)
+        self.declared, self._mark = column.declared, column.decimal.mark
+        self.doubts = [] if exact or self.declared else list(ambiguous(groups))
         self.codes = column.codes(self.states)
         self.filled = int((self.codes != MISSING).sum())
-        self.words = [state for state in self.states if number(state) is None]
+        self.words = [state for state in self.states if number(state, self._mark) is None]
         self.numeric = 5 * len(self.words) <= len(self.states)  # but for a few, such as n/a
 
     @property
     def is_id(self) -> bool:
         """Text that seldom repeats, or whole numbers that count the rows."""
         kinds = len(self.states)
+        if self.declared:
+            return kinds > MAX_STATES
         if not self.numeric:
             return self._seldom_repeats or kinds > min(MAX_STATES, max(_MANY, self.filled / 2))
         if not (self._seldom_repeats and all(state.isdigit() for state in self.states)):
@@ -42,31 +49,40 @@ class Candidate:
     @property
     def is_measurement(self) -> bool:
         many = len(self.states) > _MANY or self._seldom_repeats
-        return self.numeric and many and not self.is_id
+        return self.numeric and many and not (self.declared or self.is_id)
 
     @property
     def _seldom_repeats(self) -> bool:
         return len(self.states) > max(7, 0.9 * self.filled)
 
-    def bin(self, bins: int) -> None:
+    def bin(self, bins: int, weights: Array | None) -> None:
         """Gather the numbers into ranges that hold about equally many rows."""
         if self.words:
             raise InputError(
                 f"{self.name} cannot be cut into bins, since '{self.words[0][:80]}' is not a "
                 "number. If that marks a gap, name it with --missing"
             )
+        self.doubts = []
         if len(self.states) <= bins:
             return
-        cuts = _cuts(np.bincount(self.codes[self.codes != MISSING]), bins)
-        edges = [Decimal(number(self.states[cut]) or 0).normalize(_EXACTLY) for cut in cuts]
-        ranges = np.searchsorted(cuts, np.arange(len(self.states)), side="right")
+        values = [number(state, self._mark) or Decimal(0) for state in self.states]
+        order = sorted(range(len(values)), key=values.__getitem__)
+        counts = np.bincount(self.codes.astype(np.intp) + 1, weights, len(values) + 1)[1:]
+        cuts = _cuts(counts[order].astype(float), bins)
+        edges = [values[order[cut]].normalize(_EXACTLY) for cut in cuts]
+        ranges = np.searchsorted(cuts, np.argsort(order), side="right")
         self.codes = np.r_[ranges, MISSING].astype(code_type(bins))[self.codes]
         self.states = bin_names(edges)
 
 
-def _cuts(counts: Codes, bins: int) -> list[int]:
-    """The first value of each later bin. Each takes an equal share of the rows still left."""
-    below, cuts = np.r_[0, np.cumsum(counts)], [0]
+def _cuts(counts: Array, bins: int) -> list[int]:
+    """The first value of each later bin. Each takes an equal share of the rows still left.
+
+    A value with more than a share fills one bin, and so counts as no more than one share.
+    """
+    commonest = np.sort(counts)[: -bins - 1 : -1]
+    shares = (counts.sum() - np.r_[0, commonest[:-1].cumsum()]) / np.arange(bins, 0, -1)
+    below, cuts = np.r_[0, np.minimum(counts, shares.min()).cumsum()], [0]
     for left in range(bins, 1, -1):
         aim = below[cuts[-1]] + (below[-1] - below[cuts[-1]]) / left
         first, last = cuts[-1] + 1, len(counts) - left + 1
@@ -78,7 +94,7 @@ def refuse_unfit(candidates: Mapping[str, Candidate], kept: Collection[str]) -> 
     """Name every column that looks like an id or a measurement, and say what to do with it."""
     faults = []
     for name, each in candidates.items():
-        word = shlex.quote(name)
+        word = shell_word(name)
         values = f"{count(len(each.states), 'value')} in {count(each.filled, 'row')}"
         if name in kept:
             if len(each.states) > MAX_STATES:
@@ -89,9 +105,21 @@ def refuse_unfit(candidates: Mapping[str, Candidate], kept: Collection[str]) -> 
         elif each.is_id:
             faults.append(f"{name} looks like an id ({values}): try --ignore {word}")
         elif each.is_measurement:
-            gaps = "".join(f" --missing {shlex.quote(text[:80])}" for text in each.words[:3])
+            gaps = "".join(f" --missing {shell_word(text[:80])}" for text in each.words[:3])
             faults.append(f"{name} looks like a measurement ({values}): try --bins {word}=4{gaps}")
     if faults:
         rest = [f"And {count(len(faults) - 12, 'more column')}."] if len(faults) > 12 else []
         hint = "To make every value of a column a state all the same, name it with --keep."
         raise InputError("\n".join([*faults[:12], *rest, hint]))
+
+
+def refuse_ambiguous(candidates: Mapping[str, Candidate], merged: Collection[str]) -> None:
+    """Name the columns with codes that differ only in letter case, or only as text."""
+    if doubtful := {n: c.doubts[0] for n, c in candidates.items() if c.doubts and n not in merged}:
+        lines = [f"{name} has the cells {listing(texts)}." for name, texts in doubtful.items()]
+        exact, merge = (
+            " ".join(f"{option} {shell_word(name)}" for name in [*doubtful][:12])
+            for option in ("--exact", "--merge")
+        )
+        advice = f"If these are different states, say {exact}; if they are one, {merge}."
+        raise InputError("\n".join([*lines[:12], advice]))

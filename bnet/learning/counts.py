@@ -29,6 +29,7 @@ class Counter:
         self.sizes = np.array([*data.sizes.values()])
         # The last state needs no set: its count is what the others leave.
         self._kept = np.where(self.sizes <= _MOST_STATES, self.sizes - 1, 0)
+        self._kept *= data.weights is None  # a word of bits has one weight for all its rows
         self._starts = np.cumsum(self._kept) - self._kept
         self._bits = np.concatenate([*map(_row_sets, self.codes, map(np.arange, self._kept))])
 
@@ -69,7 +70,9 @@ class Counter:
 
 def _merged(data: Dataset) -> tuple[Codes, Array]:
     """Rows and weights that stand for all the cases, each 64 rows of one weight: a power of 2."""
-    kinds, left = distinct(data.codes.values(), len(data))
+    kinds, left = distinct(data.codes.values(), len(data), data.weights)
+    if data.weights is not None:
+        return kinds, left
     rows, weights = [], []
     for power in reversed(range(int(left.max()).bit_length())):
         chosen = np.repeat(np.arange(len(kinds)), left >> power)

@@ -10,12 +10,15 @@ import numpy as np
 
 from bnet.cases.cells import Codes
 from bnet.errors import LimitError
+from bnet.factor import Array
 from bnet.formats.limits import MAX_ENTRIES
 from bnet.network import Network, Variable
 from bnet.text import amount
 
 Mask: TypeAlias = np.ndarray[Any, np.dtype[np.bool_]]
 Parents: TypeAlias = Mapping[str, Sequence[str]]
+
+_SPLIT_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,21 @@ class Dataset:
 
     states: Mapping[str, tuple[str, ...]]
     codes: Mapping[str, Codes]
+    weights: Array | None = None  # how many cases each row stands for, if not one
 
     def __len__(self) -> int:
         return len(next(iter(self.codes.values())))
+
+    @property
+    def cases(self) -> float:
+        return len(self) if self.weights is None else float(self.weights.sum())
+
+    def weighted(self, rows: Mask, weights: Array | None) -> "Dataset":
+        """Only these rows, each with its weight."""
+        if rows.all():
+            return Dataset(self.states, self.codes, weights)
+        codes = {name: column[rows] for name, column in self.codes.items()}
+        return Dataset(self.states, codes, None if weights is None else weights[rows])
 
     @cached_property
     def sizes(self) -> dict[str, int]:
@@ -42,7 +57,14 @@ class Dataset:
         return [name for name, rows in self.missing.items() if rows.all()]
 
     def repeated(self, copies: int) -> "Dataset":
-        return Dataset(self.states, {n: np.tile(codes, copies) for n, codes in self.codes.items()})
+        """The cases so many times over. A heavy row is split, so that its gaps are drawn often."""
+        if self.weights is None:
+            return Dataset(self.states, {n: np.tile(c, copies) for n, c in self.codes.items()})
+        rows = np.ceil(self.weights * min(copies, max(_SPLIT_ROWS, len(self)) / self.cases)).astype(
+            int
+        )
+        codes = {name: column.repeat(rows) for name, column in self.codes.items()}
+        return Dataset(self.states, codes, (self.weights * copies / rows).repeat(rows))
 
     def settings(self, scope: Sequence[str]) -> Codes:
         """The number of each row's setting of these variables, the last changing fastest."""
@@ -68,8 +90,10 @@ class Dataset:
         )
 
 
-def distinct(columns: Iterable[Codes], rows: int) -> tuple[Codes, Codes]:
-    """One row of each kind, and how many rows are of that kind."""
+def distinct(
+    columns: Iterable[Codes], rows: int, weights: Array | None = None
+) -> tuple[Codes, Any]:
+    """One row of each kind, and how many rows are of that kind, or their weight."""
     key, kinds = np.zeros(rows, np.int64), 1
     for codes in columns:
         size = int(codes.max()) + 2  # from -1 up
@@ -78,5 +102,8 @@ def distinct(columns: Iterable[Codes], rows: int) -> tuple[Codes, Codes]:
         key *= size
         key += codes
         kinds *= size
+    if weights is not None:
+        _, first, kind = np.unique(key, return_index=True, return_inverse=True)
+        return first, np.bincount(kind, weights)
     _, first, repeats = np.unique(key, return_index=True, return_counts=True)
     return first, repeats

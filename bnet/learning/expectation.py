@@ -44,4 +44,4 @@ def completed(
         for rows, drawn in part.draw(parameters, rng):
             for name, states in drawn.items():
                 codes[name][rows] = states
-    return Dataset(data.states, codes)
+    return Dataset(data.states, codes, data.weights)

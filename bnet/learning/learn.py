@@ -1,39 +1,47 @@
 """From a table of cases to a network."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from bnet import names
-from bnet.cases.cells import MISSING, Codes, Reading
+from bnet.cases.cells import MISSING, Codes, Reading, respellings
 from bnet.cases.whole import CaseTable, read_cases
 from bnet.errors import InputError, LimitError
+from bnet.factor import Array
 from bnet.learning.arcs import Arc, column_named, parents_of, resolved
-from bnet.learning.columns import MAX_STATES, Candidate, refuse_unfit
+from bnet.learning.columns import MAX_STATES, Candidate, refuse_ambiguous, refuse_unfit
 from bnet.learning.dataset import Dataset
 from bnet.learning.em import Em
 from bnet.learning.parameters import Prior
 from bnet.learning.structure import Search, learn_structure
 from bnet.learning.tables import Fit, learn_tables
+from bnet.learning.weights import filled_rows, refuse_counts, weights_of
 from bnet.network import Network
+from bnet.text import count, listing
 
 
 @dataclass(frozen=True)
 class Columns:
-    """What to make of the columns. All but `ignore` are for when no network gives the states."""
+    """What to make of the columns. With a network, only `ignore` and `weights` apply."""
 
     ignore: Sequence[str] = ()
     bins: Mapping[str, int] = field(default_factory=dict)
     default_bins: int | None = None  # for any other column that looks like a measurement
     hidden: Mapping[str, int] = field(default_factory=dict)  # variables to add, and their sizes
+    weights: str | None = None  # the column that says how many cases each row stands for
+    exact: Sequence[str] = ()  # columns in which AA and Aa, or 1.1 and 1.10, are different states
+    merge: Sequence[str] = ()  # columns in which they are one
 
 
 @dataclass(frozen=True)
 class Learned(Fit):
     cases: CaseTable
     data: Dataset
+    notes: list[str]  # on lines skipped, and cells read as something else
 
 
 def learn(
@@ -53,24 +61,69 @@ def learn(
     em, columns, reading = em or Em(), columns or Columns(), reading or Reading()
     structure = Search() if structure is None else structure
     known = structure if isinstance(structure, Network) else None
-    if known and (columns.bins or columns.default_bins or columns.hidden):
-        raise InputError("--structure gives the variables and states; drop --bins and --hidden")
-    table = read_cases(cases, known, reading, columns.ignore)
-    if not table.rows:
+    if known and (
+        columns.bins or columns.default_bins or columns.hidden or columns.exact or columns.merge
+    ):
+        raise InputError(
+            "--structure gives the variables and states; drop --bins, --hidden, --exact and --merge"
+        )
+    table = read_cases(cases, known, reading, columns.ignore, columns.weights)
+    if not (filled := filled_rows(table)).any():
         raise InputError(f"{table.source} has no cases below its header")
+    weights = weights_of(next(iter(table.others.values())), filled) if columns.weights else None
+    if weights is None:
+        refuse_counts(table, filled, _explained(table, structure, columns, reading))
+    elif not weights.any():
+        raise InputError(f"{table.source} has no cases: every weight is 0")
+    kept = filled if weights is None else weights > 0
     if isinstance(structure, Network):
-        data, network = _for_network(table, structure), structure
+        data, network = _for_network(table, structure).weighted(kept, weights), structure
     elif isinstance(structure, Search):
         if columns.hidden:
             raise InputError("--hidden needs --arcs, to say where the variable belongs")
-        data = _discovered(table, columns, reading.keep)
+        data = _discovered(table, columns, reading.keep, weights).weighted(kept, weights)
         network = data.network(learn_structure(data, _resolved(structure, data), em))
     else:
         arcs = resolved(structure, [*table.columns, *columns.hidden], ", nor does --hidden name it")
-        data = _discovered(table, columns, reading.keep, {name for arc in arcs for name in arc})
+        joined = {name for arc in arcs for name in arc}
+        data = _discovered(table, columns, reading.keep, weights, joined).weighted(kept, weights)
         network = data.network(parents_of(data.states, arcs))
     fit = learn_tables(data, network, prior or Prior(), em)
-    return Learned(**vars(fit), cases=table, data=data)
+    from bnet.cases.files import sources_of
+
+    fit.network.sources |= sources_of(cases)
+    notes = [*_notes(table, data, table.rows - int(filled.sum()))]
+    return Learned(**vars(fit), cases=table, data=data, notes=notes)
+
+
+def _explained(
+    table: CaseTable,
+    structure: Network | Sequence[Arc] | Search,
+    columns: Columns,
+    reading: Reading,
+) -> set[str]:
+    """The columns that the user has given a part, so that none of them is taken for a count."""
+    typed = [*reading.keep, *columns.ignore, *columns.bins]
+    if isinstance(structure, Network):
+        typed += table.columns
+    elif isinstance(structure, Search):
+        typed += [structure.target or "", *chain(*structure.require)]
+    else:
+        typed += chain(*structure)
+    folded = {name.casefold() for name in typed}
+    return {name for name in table.columns | table.others if name.casefold() in folded}
+
+
+def _notes(table: CaseTable, data: Dataset, empty: int) -> Iterator[str]:
+    yield from table.notes
+    if empty:
+        yield f"Skipped {count(empty, 'empty row')}."
+    books = {name: c.book for name, c in table.columns.items() if c.book and name in data.states}
+    yield from respellings(books)
+    if literal := [
+        name for name, book in books.items() if len(book.states) == 2 and "NA" in book.states
+    ]:
+        yield f"NA was read as a state in {listing(literal, 5)}; --missing NA makes it a gap."
 
 
 def _for_network(table: CaseTable, network: Network) -> Dataset:
@@ -80,17 +133,25 @@ def _for_network(table: CaseTable, network: Network) -> Dataset:
 
 
 def _discovered(
-    table: CaseTable, columns: Columns, keep: Sequence[str], joined: set[str] | None = None
+    table: CaseTable,
+    columns: Columns,
+    keep: Sequence[str],
+    weights: Array | None,
+    joined: set[str] | None = None,
 ) -> Dataset:
     """With `joined`, the ends of given arcs, an unfit column that is in no arc is left out."""
-    found = {name: Candidate(column) for name, column in table.columns.items()}
+    exact, merged = (
+        {column_named(typed, table.columns) for typed in each}
+        for each in (columns.exact, columns.merge)
+    )
+    found = {name: Candidate(column, name in exact) for name, column in table.columns.items()}
     kept = {column_named(typed, found) for typed in keep}
     bins = {column_named(typed, found): size for typed, size in columns.bins.items()}
     for name, each in list(found.items()):
         if columns.default_bins and name not in kept and each.is_measurement:
             bins.setdefault(name, columns.default_bins)
         if name in bins:
-            each.bin(bins[name])
+            each.bin(bins[name], weights)
             kept.add(name)
         if not each.states and name in (joined or ()):
             raise InputError(f"{name} is empty in every row; use --ignore, and --hidden to keep it")
@@ -98,6 +159,7 @@ def _discovered(
         if not each.states or (unwanted and (each.is_id or each.is_measurement)):
             del found[name]
     refuse_unfit(found, kept)
+    refuse_ambiguous(found, merged)
     if not found:
         raise InputError(f"{table.source} has no column to learn from")
     states = {name: each.states for name, each in found.items()}

@@ -47,12 +47,13 @@ class Layout:
         counts = np.zeros(self.size)
         for name, span in self.spans.items():
             family = self.network.dag.family(name)
-            settings = data.settings(family)
+            settings, weights = data.settings(family), data.weights
             masks = [data.missing[each] for each in family if each in data.missing]
             masks += [skipped[name]] if skipped and name in skipped else []
             if masks:
-                settings = settings[~np.logical_or.reduce(masks)]
-            counts[span] = np.bincount(settings, minlength=span.stop - span.start)
+                whole = ~np.logical_or.reduce(masks)
+                settings, weights = settings[whole], None if weights is None else weights[whole]
+            counts[span] = np.bincount(settings, weights, span.stop - span.start)
         return counts
 
     def totals(self, vector: Array) -> Array:
@@ -70,4 +71,4 @@ class Layout:
     def filled(self, vector: Array) -> Network:
         """The network with these tables."""
         variables = (replace(each, table=self.table(vector, each.name)) for each in self.network)
-        return Network(variables, self.network.name)
+        return self.network.with_variables(variables)

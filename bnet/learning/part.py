@@ -43,6 +43,7 @@ class Part:
     ) -> None:
         dag = layout.network.dag
         self.rows, self.budget = rows, budget
+        self.weights = None if data.weights is None else data.weights[rows]
         self.sizes = {name: data.sizes[name] for name in names}
         self.owners = list({each: None for name in names for each in (name, *dag.children[name])})
         members = {each: None for owner in self.owners for each in dag.family(owner)}
@@ -75,7 +76,7 @@ class Part:
 
     @cached_property
     def _distinct(self) -> tuple[Codes, Codes]:
-        return distinct(self.codes.values(), len(self.rows))
+        return distinct(self.codes.values(), len(self.rows), self.weights)
 
     @property
     def seconds(self) -> float:

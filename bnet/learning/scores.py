@@ -37,7 +37,7 @@ class Score:
         return np.asarray(entries.sum(axis=-1) - _log_rising(imagined, totals))
 
     def per_parameter(self, rows: float) -> float:
-        return math.log(rows) / 2 if self.kind == "bic" else 0.0
+        return math.log(max(rows, 1)) / 2 if self.kind == "bic" else 0.0
 
 
 class FamilyScores:
@@ -46,7 +46,7 @@ class FamilyScores:
     def __init__(self, data: Dataset, score: Score, copies: int = 1) -> None:
         self.counter, self.score, self.copies = Counter(data), score, copies
         self.sizes = self.counter.sizes
-        self.penalty = score.per_parameter(len(data) / copies)
+        self.penalty = score.per_parameter(data.cases / copies)
         self._families: dict[tuple[int, frozenset[int]], float] = {}
         self._gains: dict[tuple[int, frozenset[int]], Array] = {}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import prod
+from math import ceil, prod
 from typing import Literal
 
 import numpy as np
@@ -66,7 +66,7 @@ def _structural_em(data: Dataset, search: Search, em: Em) -> Parents:
     The gaps are drawn from their exact posterior. Structures are then compared on the cases as
     they are, so the luck of the draw can propose a structure but never choose one.
     """
-    rng, copies = np.random.default_rng(em.seed), min(20, -(-_COMPLETED_ROWS // len(data)))
+    rng, copies = np.random.default_rng(em.seed), min(20, ceil(_COMPLETED_ROWS / data.cases))
     parents: Parents = dict.fromkeys(data.states, ())
     tried: list[tuple[float, Parents]] = []
     for number in range(_MOST_ROUNDS):
@@ -74,7 +74,7 @@ def _structural_em(data: Dataset, search: Search, em: Em) -> Parents:
         optimiser = Optimiser(layout, data, Prior("bdeu", search.score.sample_size), em)
         point = optimiser.run(layout.count(data) + 1).climb(enough=1e-5).point
         if number > 1:
-            tried.append((_score(search, layout, point, len(data)), parents))
+            tried.append((_score(search, layout, point, data.cases), parents))
             if len(tried) > 2 and max(s for s, _ in tried[-2:]) <= max(s for s, _ in tried[:-2]):
                 break
         filled = completed(layout, point.parameters, data.repeated(copies), em.budget, rng)
@@ -86,7 +86,7 @@ def _structural_em(data: Dataset, search: Search, em: Em) -> Parents:
     return max(tried, key=lambda each: each[0])[1]
 
 
-def _score(search: Search, layout: Layout, point: Point, rows: int) -> float:
+def _score(search: Search, layout: Layout, point: Point, rows: float) -> float:
     """The score of the expected counts, plus what it costs that they were not observed.
 
     That is BIC itself, or Cheeseman and Stutz's (1996) estimate of BDeu.

@@ -16,7 +16,7 @@ from bnet.questions.model import (
     variable_text,
 )
 from bnet.questions.syntax import Phrase, parse
-from bnet.text import listing, unquoted
+from bnet.text import listing, underflows, unquoted
 
 _SETTING = re.compile(r'("(?:[^"\\]|\\.)*"|[^=\s]+)\s*=\s*(.+)', re.DOTALL)
 
@@ -158,6 +158,8 @@ def _soft(variable: Variable, kind: str, entries: list[Phrase]) -> Finding:
     if len(typed) != len(entries) or len(typed) != len(variable.states):
         raise InputError(f"{text} must give each state once: {listing(variable.states)}")
     weights = [float(typed[state]) for state in range(len(typed))]
+    if any(map(underflows, typed.values())):
+        raise InputError(f"{text} has a number too small for a float; write 0, or 1e-300 or more")
     if not all(0 <= weight < 1e300 for weight in weights) or not any(weights):
         raise InputError(f"{text} needs numbers from 0 to 1e300, and not all 0")
     if kind == "likelihood":

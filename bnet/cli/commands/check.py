@@ -7,7 +7,7 @@ import click
 
 from bnet.analysis.checking import Remark, check
 from bnet.cli import NO, complain, note, options
-from bnet.cli.networks import Reader, reading_options
+from bnet.cli.files import Files, expanded, reading_options
 from bnet.cli.render.blocks import Block, Column, Heading, Table
 from bnet.cli.render.output import Report, emit
 from bnet.errors import BnetError
@@ -19,7 +19,7 @@ from bnet.text import count, printable
 @click.option("--strict", is_flag=True, help="Count warnings as faults.")
 @options.format_option
 @reading_options
-def command(nets: tuple[str, ...], strict: bool, output_format: str, reader: Reader) -> None:
+def command(nets: tuple[str, ...], strict: bool, output_format: str, files: Files) -> None:
     """List every fault in the files as file:line:column: message, and exit 1 if there is any.
 
     Warnings name rescaled rows, states that can never occur, parents with no effect and isolated
@@ -32,10 +32,10 @@ def command(nets: tuple[str, ...], strict: bool, output_format: str, reader: Rea
       bnet check asia --format json
     """
     code, reports = 0, []
-    for net in nets:
+    for net in expanded(nets):
         try:
-            path = reader.path(net)
-            remarks = check(path, encoding=reader.encoding, first_parent=reader.first_parent)
+            path = files.input(net)
+            remarks = check(path, encoding=files.encoding, first_parent=files.first_parent)
         except BnetError as error:
             code = max(code, complain(error))
             continue

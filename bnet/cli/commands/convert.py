@@ -3,9 +3,9 @@
 import click
 
 from bnet import formats
-from bnet.cli import note
-from bnet.cli.networks import Reader, reading_options
-from bnet.formats.catalogue import WRITABLE
+from bnet.cli.files import Files, reading_options, tell
+from bnet.formats.builder import notes
+from bnet.formats.catalogue import WRITABLE, target
 
 
 @click.command("convert")
@@ -18,11 +18,11 @@ from bnet.formats.catalogue import WRITABLE
     help=f"One of {', '.join(WRITABLE)}. [default: by the suffix of OUT, or else bif]",
 )
 @reading_options
-def command(net: str, out: str, to: str | None, reader: Reader) -> None:
+def command(net: str, out: str, to: str | None, files: Files) -> None:
     """Write the network NET to the file OUT, or to standard output for -.
 
-    The numbers stay as they were typed. Notes say what the format cannot hold, and which names
-    had to change. BIF to BIF tidies the layout and keeps the comments; OUT may be NET itself.
+    Digits, comments and properties stay as they were typed. Notes say what the format cannot hold,
+    and which names had to change. BIF to BIF tidies the layout; OUT may be NET itself.
 
     \b
     Examples:
@@ -31,5 +31,7 @@ def command(net: str, out: str, to: str | None, reader: Reader) -> None:
       bnet convert nets/rain.bif nets/rain.bif
       bnet convert asia - --to net
     """
-    for remark in formats.save(reader.read(net), out, to=to):
-        note(remark, "Note:", "yellow")
+    files.output(out, target(out, to))
+    draft = files.read(net)
+    losses = formats.save(draft, out, to=to)
+    tell([*notes(draft), *losses])

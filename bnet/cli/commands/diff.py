@@ -8,7 +8,7 @@ import click
 from bnet.analysis.difference import compare
 from bnet.analysis.effects import effect
 from bnet.cli import NO, complain, note, options
-from bnet.cli.networks import Reader, reading_options
+from bnet.cli.files import Files, reading_options
 from bnet.cli.render.output import emit
 from bnet.cli.reports.differences import Comparison
 from bnet.errors import BnetError, LimitError
@@ -53,12 +53,13 @@ def command(
     tolerance: float,
     output_format: str,
     engine: Engine,
-    reader: Reader,
+    files: Files,
 ) -> None:
     """Compare the networks OLD and NEW: exit 0 if they mean the same, 1 if they differ.
 
     Lists the variables, states and arcs added or removed, the rows that changed, and the effect on
-    the marginals, largest first. The file format and the order of things do not count.
+    the marginals, largest first. The file format and the order of things do not count. Changed
+    comments and properties are listed too, but make no difference to the exit code.
 
     Given the arguments that git passes to an external diff driver, it exits 0, as git requires.
 
@@ -70,7 +71,7 @@ def command(
     """
 
     def show(paths: tuple[str, str], names: tuple[str, str]) -> bool:
-        old, new = (Network([]) if path in _ABSENT else reader.load(path) for path in paths)
+        old, new = (Network([]) if path in _ABSENT else files.load(path) for path in paths)
         difference = compare(old, new, tolerance)
         effects = [effect(old, new, text, tolerance, engine=engine) for text in questions]
         if difference and not (questions or no_effect) and any(name in old for name in new.sizes):

@@ -5,7 +5,7 @@ import sys
 import click
 
 from bnet.cli import options
-from bnet.cli.networks import Reader, reading_options
+from bnet.cli.files import Files, reading_options
 from bnet.cli.render.output import FORMATS, emit
 from bnet.cli.reports import pictures
 from bnet.drawing.export import FORMS, form_of
@@ -56,7 +56,7 @@ def command(
     radius: int | None,
     form: str | None,
     engine: Engine,
-    reader: Reader,
+    files: Files,
 ) -> None:
     """Draw the network NET. With findings, each variable shows its posterior; --given "" shows
     the priors. SVG, PNG and PDF need the draw extra.
@@ -77,12 +77,13 @@ def command(
         raise click.UsageError(f"a terminal cannot show {form}; add -o picture.{form}")
     if radius is not None and not around:
         raise click.UsageError("--radius goes with --around")
-    network = reader.load(net)
-    first, heuristic = options.elimination_order(network, reader, order)
+    files.output(output or "-")
+    network = files.load(net)
+    first, heuristic = options.elimination_order(network, files, order)
     picture = draw(
         network,
         view,
-        given=options.findings(network, reader, given, evidence) if given or evidence else None,
+        given=options.findings(network, files, given, evidence) if given or evidence else None,
         dsep=dsep,
         around=[name for text in around for name in parse_names(network, text)],
         radius=1 if radius is None else radius,

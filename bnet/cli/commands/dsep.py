@@ -3,7 +3,7 @@
 import click
 
 from bnet.cli import NO, options
-from bnet.cli.networks import Reader, reading_options
+from bnet.cli.files import Files, reading_options
 from bnet.cli.render.output import emit
 from bnet.cli.reports import separations
 from bnet.errors import InputError
@@ -29,7 +29,7 @@ def command(
     separator: bool,
     expect: str | None,
     output_format: str,
-    reader: Reader,
+    files: Files,
 ) -> None:
     """Tell whether two sets of variables are d-separated: exit 0 if so, 1 if they are connected.
 
@@ -46,7 +46,7 @@ def command(
     """
     if separator and expect:
         raise click.UsageError("--separator and --expect both set the exit code; use one")
-    network = reader.load(net)
+    network = files.load(net)
     observed = [name for text in given for name in parse_names(network, text)]
     question = parse_independence(network, " ".join(words), observed) if words else None
     if (separator or expect) and not (question and question.right):

@@ -4,7 +4,7 @@ import click
 
 from bnet.analysis.explanation import explain
 from bnet.cli import options
-from bnet.cli.networks import Reader, reading_options
+from bnet.cli.files import Files, reading_options
 from bnet.cli.render.output import emit
 from bnet.cli.reports import explanations
 from bnet.inference.engine.exact import Engine
@@ -24,7 +24,7 @@ def command(
     evidence: tuple[str, ...],
     output_format: str,
     engine: Engine,
-    reader: Reader,
+    files: Files,
 ) -> None:
     """Show the way from prior to posterior: the answer without each finding and with it alone,
     its weight of evidence in bits, and whether the findings conflict.
@@ -37,7 +37,7 @@ def command(
       bnet explain asia "t | r,-d,-f" --format json
       bnet explain asia "C | v,f,d" --format value   # the weightiest finding
     """
-    network = reader.load(net)
-    question = options.question(network, reader, text, given, evidence)
+    network = files.load(net)
+    question = options.question(network, files, text, given, evidence)
     found = explain(network, question, engine=engine)
     emit([explanations.report(network, question, found)], output_format)

@@ -3,7 +3,7 @@
 import click
 
 from bnet.cli import options
-from bnet.cli.networks import Reader, reading_options
+from bnet.cli.files import Files, reading_options
 from bnet.cli.render.output import emit
 from bnet.cli.reports import descriptions
 from bnet.inference.summary import summarise
@@ -16,7 +16,7 @@ from bnet.text import unquoted
 @click.argument("variable", required=False)
 @options.format_option
 @reading_options
-def command(net: str, variable: str | None, output_format: str, reader: Reader) -> None:
+def command(net: str, variable: str | None, output_format: str, files: Files) -> None:
     """Describe the network NET: its size, its shape and what exact inference costs.
 
     For one VARIABLE, show its table, parents, children and Markov blanket.
@@ -26,7 +26,7 @@ def command(net: str, variable: str | None, output_format: str, reader: Reader) 
       bnet info rain
       bnet info paths C
     """
-    network = reader.load(net)
+    network = files.load(net)
     if variable is None:
         report = descriptions.of_network(network, summarise(network))
     else:

@@ -3,7 +3,7 @@
 import click
 
 from bnet.cli import options
-from bnet.cli.networks import Reader, reading_options
+from bnet.cli.files import Files, reading_options
 from bnet.cli.render.output import emit
 from bnet.cli.reports import answers, entries
 from bnet.errors import LimitError
@@ -21,7 +21,7 @@ from bnet.text import amount
 @options.memory_option
 @reading_options
 def command(
-    net: str, assignment: str | None, output_format: str, engine: Engine, reader: Reader
+    net: str, assignment: str | None, output_format: str, engine: Engine, files: Files
 ) -> None:
     """Show the probability of an ASSIGNMENT as the chain rule's product, or the whole joint table.
 
@@ -33,7 +33,7 @@ def command(
       bnet joint rain "g, -r"
       bnet joint afternoon
     """
-    network = reader.load(net)
+    network = files.load(net)
     if assignment is None:
         if (rows := network.entries(network.variables)) > MAX_ROWS:
             raise LimitError(

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import click
 
 from bnet.cli import options
-from bnet.cli.networks import Reader, reading_options
+from bnet.cli.files import Files, reading_options
 from bnet.cli.render.output import Report, emit
 from bnet.cli.render.progress import progress_bar
 from bnet.cli.reports import junctions
@@ -57,7 +57,7 @@ def command(
     evidence: tuple[str, ...],
     output_format: str,
     engine: Engine,
-    reader: Reader,
+    files: Files,
 ) -> None:
     """Build a junction tree of the network NET, or a forest if NET is in several parts.
 
@@ -78,9 +78,9 @@ def command(
         raise click.UsageError("on its own, --order prints only the order; give it one, or drop it")
     if seconds is not None and math.isnan(seconds):
         raise click.UsageError("--optimize takes a number of seconds")
-    network = reader.load(net)
-    first, heuristic = options.elimination_order(network, reader, None if order == _BARE else order)
-    findings = options.findings(network, reader, given, evidence)
+    network = files.load(net)
+    first, heuristic = options.elimination_order(network, files, None if order == _BARE else order)
+    findings = options.findings(network, files, given, evidence)
     dag = intervene(network, findings).dag
     tree = start = junction_tree(dag, network.sizes, first, heuristic)
     if seconds:

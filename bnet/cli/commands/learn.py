@@ -9,8 +9,8 @@ from click.core import ParameterSource
 from bnet import formats
 from bnet.cases.cells import Reading
 from bnet.cli import note, options
-from bnet.cli.cases import cases_options, check_output
-from bnet.cli.networks import Reader
+from bnet.cli.cases import cases_options
+from bnet.cli.files import Files
 from bnet.cli.render.progress import progress_bar
 from bnet.cli.reports import learning
 from bnet.formats import catalogue
@@ -98,9 +98,11 @@ _ARCS: dict[str, Any] = {"metavar": "ARCS", "multiple": True, "callback": _arcs}
     callback=_sizes,
     help="A variable of --arcs that has no column, with 2 or N states.",
 )
+@click.option("--weights", metavar="COLUMN", help="Each row counts as that many cases.")
 @click.option(
-    "--literal", metavar="TEXT", multiple=True, help="Read NA or ? as a state, not as a gap."
+    "--exact", metavar="COLUMN", multiple=True, help="AA and Aa, or 1.1 and 1.10, differ in it."
 )
+@click.option("--merge", metavar="COLUMN", multiple=True, help="They are one state in it.")
 @click.option(
     "--restarts",
     type=click.IntRange(0),
@@ -111,12 +113,12 @@ _ARCS: dict[str, Any] = {"metavar": "ARCS", "multiple": True, "callback": _arcs}
 @options.memory_option
 @cases_options
 def command(
-    cases: str, output: str, engine: Engine, reader: Reader, reading: Reading, **given: Any
+    cases: str, output: str, engine: Engine, files: Files, reading: Reading, **given: Any
 ) -> None:
     """Learn a network from CASES, a CSV, TSV or Parquet file, or - for a pipe.
 
     With --structure or --arcs, learn only the tables; without, the arcs too. Empty cells and
-    hidden variables are summed over by EM, so no row is dropped.
+    hidden variables are summed over by EM, so no case is dropped.
 
     \b
     Examples:
@@ -125,20 +127,29 @@ def command(
       bnet learn cases.csv --ignore id --bins Age=4 --max-parents 3
       bnet learn cases.csv --method tan --target Cancer
     """
-    check_output(output, [cases])
     written_as = catalogue.target(output, None)
-    structure, bins = _structure(given, reader), given["bins"]
+    files.output(output, written_as)
+    files.input(cases)
+    structure, bins = _structure(given, files), given["bins"]
     prior = Prior(given["prior"], given["sample_size"])
     default_bins = bins.pop("", None)
     budget = replace(engine.budget, progress=None, advice="fewer arcs or fewer hidden variables")
     with progress_bar("Learning") as progress:
         learned = learn(
-            reader.path(cases),
+            cases,
             structure,
             prior=prior,
             em=Em(given["restarts"], given["seed"], budget, progress),
-            columns=Columns(given["ignore"], bins, default_bins, given["hidden"]),
-            reading=replace(reading, literal=given["literal"]),
+            columns=Columns(
+                given["ignore"],
+                bins,
+                default_bins,
+                given["hidden"],
+                given["weights"],
+                given["exact"],
+                given["merge"],
+            ),
+            reading=reading,
         )
     losses = formats.save(learned.network, output, to=written_as)
     learning.tell(learned, prior, structure if isinstance(structure, Search) else None)
@@ -146,7 +157,7 @@ def command(
         note(loss)
 
 
-def _structure(given: dict[str, Any], reader: Reader) -> Network | list[Arc] | Search:
+def _structure(given: dict[str, Any], files: Files) -> Network | list[Arc] | Search:
     source = click.get_current_context().get_parameter_source
     typed = [
         name for name in ("structure", "arcs", *_SEARCH) if source(name) != ParameterSource.DEFAULT
@@ -157,7 +168,7 @@ def _structure(given: dict[str, Any], reader: Reader) -> Network | list[Arc] | S
             f"--{typed[0]} gives all the arcs, so --{other} has no use; drop one"
         )
     if given["structure"] is not None:
-        return reader.load_structure(given["structure"])
+        return files.load_structure(given["structure"])
     if given["arcs"] is not None:
         return list(given["arcs"])
     score = Score(given["score"], given["sample_size"])

@@ -3,7 +3,7 @@
 import click
 
 from bnet.cli import options
-from bnet.cli.networks import Reader, reading_options
+from bnet.cli.files import Files, reading_options
 from bnet.cli.render.output import emit
 from bnet.cli.reports import assignments
 from bnet.inference.engine.exact import Engine
@@ -28,7 +28,7 @@ def command(
     evidence: tuple[str, ...],
     output_format: str,
     engine: Engine,
-    reader: Reader,
+    files: Files,
 ) -> None:
     """Find the most probable assignment of the variables that QUESTION asks for.
 
@@ -41,7 +41,7 @@ def command(
       bnet map asia "* | v,f,d" --top 3   # and the next two
       bnet map asia "T,C,B | r,d"         # the best diagnosis, whatever the rest
     """
-    network = reader.load(net)
-    asked = options.question(network, reader, question, given, evidence)
+    network = files.load(net)
+    asked = options.question(network, files, question, given, evidence)
     found = most_probable(network, asked, top=top, engine=engine)
     emit([assignments.report(network, found, top)], output_format)

@@ -5,7 +5,7 @@ import click
 from bnet.analysis.costs import read_costs
 from bnet.analysis.information import observe_next
 from bnet.cli import options
-from bnet.cli.networks import Reader, reading_options
+from bnet.cli.files import Files, reading_options
 from bnet.cli.render.output import emit
 from bnet.cli.reports import advice
 from bnet.inference.engine.exact import Engine
@@ -39,7 +39,7 @@ def command(
     evidence: tuple[str, ...],
     output_format: str,
     engine: Engine,
-    reader: Reader,
+    files: Files,
 ) -> None:
     """Rank the unobserved variables by what they are expected to tell about the target of
     QUESTION, in bits, and show what each outcome would do to the answer.
@@ -50,9 +50,9 @@ def command(
       bnet next asia "C | v,f" --among R,D --format value   # the best one
       bnet next asia "C | v,f" --cost costs.csv
     """
-    network = reader.load(net)
-    question = options.question(network, reader, text, given, evidence)
+    network = files.load(net)
+    question = options.question(network, files, text, given, evidence)
     names = [name for each in among for name in parse_names(network, each)] if among else None
-    costs = None if cost is None else read_costs(network, reader.path(cost), reader.encoding)
+    costs = None if cost is None else read_costs(network, files.input(cost), files.encoding)
     found = observe_next(network, question, among=names, costs=costs, engine=engine)
     emit([advice.report(network, found, top)], output_format)

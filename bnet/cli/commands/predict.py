@@ -9,14 +9,13 @@ import click
 from bnet.cases.cells import Reading
 from bnet.cases.scorer import Scorer
 from bnet.cli import NO, options
-from bnet.cli.cases import cases_options, check_output
-from bnet.cli.networks import Reader
+from bnet.cli.cases import cases_options
+from bnet.cli.files import Files
 from bnet.cli.render.progress import progress_bar
 from bnet.cli.reports import predictions
-from bnet.errors import InputError
 from bnet.inference.engine.exact import Engine
 from bnet.questions.reading import parse_names
-from bnet.source import saving
+from bnet.saving import saving
 
 
 @click.command("predict")
@@ -47,7 +46,7 @@ def command(
     output: str,
     summary_file: str | None,
     engine: Engine,
-    reader: Reader,
+    files: Files,
     reading: Reading,
 ) -> None:
     """Predict the targets for each row of CASES: a CSV, TSV or Parquet file, or - for a pipe.
@@ -61,11 +60,10 @@ def command(
       bnet predict asia patients.csv --target C,T --missing unknown -o scored.parquet
       bnet sample asia -n 1000 | bnet predict asia - --target C -o scored.csv
     """
-    if output == summary_file:
-        raise InputError("the predictions and the summary need a file each; change -o or --summary")
     for path in filter(None, (output, summary_file)):
-        check_output(path, [net, cases])
-    network = reader.load(net)
+        files.output(path)
+    files.input(cases)
+    network = files.load(net)
     names = [
         name
         for text in targets
@@ -76,7 +74,7 @@ def command(
         with progress_bar("Predicting") as progress:
             amid_rows = output == "-" and sys.stdout.isatty()
             shown = (lambda *_: None) if amid_rows else progress
-            tally = scorer.save(reader.path(cases), output, shown)
+            tally = scorer.save(cases, output, shown)
         if file:
             file.write(f"{json.dumps(predictions.record(tally), allow_nan=False)}\n".encode())
     from bnet.cli.render.terminal import Terminal  # rich, which --help need not wait for

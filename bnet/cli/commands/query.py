@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import click
 
 from bnet.cli import complain, options
-from bnet.cli.networks import Reader, reading_options
+from bnet.cli.files import Files, reading_options
 from bnet.cli.render.blocks import Text
 from bnet.cli.render.output import Report, emit
 from bnet.cli.reports import answers
@@ -24,7 +24,9 @@ _SAMPLERS = ["forward", "rejection", "lw", "gibbs"]
 @click.command("query", cls=options.QuestionCommand)
 @options.network_argument
 @click.argument("texts", metavar="QUESTION...", nargs=-1)
-@click.option("--questions", "files", metavar="FILE", multiple=True, help="More, one a line.")
+@click.option(
+    "--questions", "question_files", metavar="FILE", multiple=True, help="More, one a line."
+)
 @options.findings_options
 @click.option(
     "--method",
@@ -54,7 +56,7 @@ _SAMPLERS = ["forward", "rejection", "lw", "gibbs"]
 def command(
     net: str,
     texts: tuple[str, ...],
-    files: tuple[str, ...],
+    question_files: tuple[str, ...],
     given: tuple[str, ...],
     evidence: tuple[str, ...],
     method: str,
@@ -65,7 +67,7 @@ def command(
     seed: int | None,
     output_format: str,
     engine: Engine,
-    reader: Reader,
+    files: Files,
 ) -> None:
     """Answer each QUESTION about the network NET.
 
@@ -80,7 +82,7 @@ def command(
       bnet query asia "c | r" --format value   # one number
       bnet query simpson "Y | do(X=yes)"       # an intervention
     """
-    if not texts and not files:
+    if not texts and not question_files:
         raise click.UsageError('name a network, then ask a question: bnet query asia "C | v,f,d"')
     if method == "auto" and (steps or order):
         method = "ve"
@@ -90,11 +92,11 @@ def command(
         )
     if order and method not in ("enumerate", "ve", "jtree"):
         raise click.UsageError("--order goes with --method ve, enumerate or jtree")
-    network = reader.load(net)
+    network = files.load(net)
     questions = [parse_question(network, text) for text in texts]
-    for path in files:
-        questions += read_questions(network, reader.path(path), reader.encoding)
-    if findings := options.findings(network, reader, given, evidence):
+    for path in question_files:
+        questions += read_questions(network, files.input(path), files.encoding)
+    if findings := options.findings(network, files, given, evidence):
         questions = [question.given(findings) for question in questions]
     if method == "auto":
         reporter = _exact_reporter(network, questions, engine)
@@ -113,7 +115,7 @@ def command(
     else:
         from bnet.cli.reports import working
 
-        first, heuristic = options.elimination_order(network, reader, order)
+        first, heuristic = options.elimination_order(network, files, order)
         reporter = working.reporter(
             network, method, order=first, heuristic=heuristic, steps=steps, engine=engine
         )

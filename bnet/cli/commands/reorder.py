@@ -4,10 +4,11 @@ import click
 
 from bnet import formats
 from bnet.analysis.reorder import reorder
-from bnet.cli import note, options
-from bnet.cli.networks import Reader, reading_options
+from bnet.cli import options
+from bnet.cli.files import Files, reading_options, tell
 from bnet.cli.render.output import emit
 from bnet.cli.reports import reorderings
+from bnet.formats.catalogue import target
 from bnet.inference.engine.exact import Engine
 from bnet.questions.reading import parse_names
 
@@ -25,7 +26,7 @@ from bnet.questions.reading import parse_names
 @options.memory_option
 @reading_options
 def command(
-    net: str, order: str, output: str | None, output_format: str, engine: Engine, reader: Reader
+    net: str, order: str, output: str | None, output_format: str, engine: Engine, files: Files
 ) -> None:
     """Rebuild the network NET in another order, keeping its joint distribution.
 
@@ -40,9 +41,10 @@ def command(
     """
     if output and output_format == "value":
         raise click.UsageError("the answer is a table, not one value; use --format json or csv")
-    before = reader.load(net)
-    result = reorder(before, parse_names(before, reader.inline(order)), engine=engine)
-    for remark in formats.save(result.network, output) if output else ():
-        note(remark, "Note:", "yellow")
+    if output:
+        files.output(output, target(output, None))
+    before = files.load(net)
+    result = reorder(before, parse_names(before, files.inline(order)), engine=engine)
+    tell(formats.save(result.network, output) if output else ())
     if output != "-":
         emit([reorderings.report(before, result)], output_format)

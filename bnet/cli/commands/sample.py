@@ -7,7 +7,7 @@ import click
 
 from bnet.cases.coded import save_cases
 from bnet.cli import note, options
-from bnet.cli.networks import Reader, reading_options
+from bnet.cli.files import Files, reading_options
 from bnet.cli.render.progress import progress_bar
 from bnet.inference.engine.exact import Engine
 from bnet.inference.sampling.cases import sample
@@ -55,7 +55,7 @@ def command(
     seed: int | None,
     output: str,
     engine: Engine,
-    reader: Reader,
+    files: Files,
 ) -> None:
     """Draw independent cases from the network NET, one a row.
 
@@ -67,8 +67,9 @@ def command(
       bnet sample asia -n 5 --given "v,d" --seed 1
       bnet sample asia -n 1000 --missing 0.1 --hide A -o cases.csv
     """
-    network = reader.load(net)
-    findings = options.findings(network, reader, given, evidence)
+    files.output(output)
+    network = files.load(net)
+    findings = options.findings(network, files, given, evidence)
     hidden = {name for text in hide for name in parse_names(network, text)}
     used = fresh_seed() if seed is None else seed
     blocks = sample(

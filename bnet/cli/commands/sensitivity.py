@@ -4,7 +4,7 @@ import click
 
 from bnet.analysis.sensitivity import sensitivity
 from bnet.cli import NO, options
-from bnet.cli.networks import Reader, reading_options
+from bnet.cli.files import Files, reading_options
 from bnet.cli.render.output import emit
 from bnet.cli.reports import tornado
 from bnet.inference.engine.exact import Engine
@@ -39,7 +39,7 @@ def command(
     evidence: tuple[str, ...],
     output_format: str,
     engine: Engine,
-    reader: Reader,
+    files: Files,
 ) -> None:
     """Vary one table entry at a time, with the rest of its row in proportion, and show the exact
     range of the answer.
@@ -57,8 +57,8 @@ def command(
         step = float(spread.removesuffix("%")) / (100 if relative else 1)
     except ValueError:
         raise click.BadParameter("give a step such as 0.05 or 20%", param_hint="--range") from None
-    network = reader.load(net)
-    question = options.question(network, reader, text, given, evidence)
+    network = files.load(net)
+    question = options.question(network, files, text, given, evidence)
     found = sensitivity(
         network, question, spread=step, relative=relative, want=want, top=top, engine=engine
     )

@@ -5,13 +5,13 @@ from functools import lru_cache
 import click
 
 from bnet.cli import NO, complain, note, options
-from bnet.cli.networks import Reader, reading_options
+from bnet.cli.files import Files, expanded, reading_options
 from bnet.cli.render.output import emit
 from bnet.cli.reports.outcomes import reports
 from bnet.expectations.running import SUFFIX, Outcome, expectation_files, run_expectations
 from bnet.expectations.updating import update_expectations
 from bnet.inference.engine.exact import Engine
-from bnet.source import saving
+from bnet.saving import saving
 
 
 @click.command("test")
@@ -29,7 +29,7 @@ def command(
     update: bool,
     output_format: str,
     engine: Engine,
-    reader: Reader,
+    files: Files,
 ) -> None:
     """Run each expectation FILE, and every *.expect below a folder: exit 0 if all hold, else 1.
 
@@ -53,23 +53,27 @@ def command(
       bnet test nets/asia.expect --network asia --junit report.xml
       bnet test nets/asia.expect --update
     """
-    files = expectation_files(paths)
-    if update and "-" in files:
+    names = expectation_files(expanded(paths))
+    if update and "-" in names:
         raise click.UsageError("--update cannot rewrite standard input; name a file")
     if report and report.lower().endswith(SUFFIX):  # as after --junit *.expect
         raise click.UsageError("--junit needs a name for the report, such as report.xml")
-    load = lru_cache(4)(reader.load)
+    if report:
+        files.output(report)
+    names = [files.input(name) for name in names]
+    load = lru_cache(4)(files.load)
     network = None if net is None else load(net)
+    runs = [
+        run_expectations(name, network, encoding=files.encoding, engine=engine, load=load)
+        for name in names
+    ]
     outcomes: list[Outcome] = []
     status = 0
-    for file in files:
-        found = run_expectations(
-            reader.path(file), network, encoding=reader.encoding, engine=engine, load=load
-        )
-        found = update_expectations(found, reader.encoding) if update else found
+    for name, found in zip(names, runs, strict=True):
+        found = update_expectations(found, files.encoding) if update else found
         status = max([status, *map(_status, found)])
         if update and any(each.correction and each.status == "missed" for each in found):
-            note(f"{file} is left as it was; mend its errors, then update it.")
+            note(f"{name} is left as it was; mend its errors, then update it.")
         outcomes += found
     if report != "-":
         emit(reports(outcomes, output_format), output_format)

@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from io import TextIOWrapper
 from typing import Any
 
 from bnet.cli import note
@@ -28,6 +29,14 @@ class Report:
 
 
 def emit(reports: Iterable[Report], output_format: str) -> None:
+    if (
+        output_format != "table"
+        and isinstance(sys.stdout, TextIOWrapper)
+        and not sys.stdout.isatty()
+    ):
+        sys.stdout.reconfigure(
+            encoding="utf-8", errors="backslashreplace"
+        )  # whatever the code page
     if output_format == "json":
         for report in reports:
             print(json.dumps(report.record, allow_nan=False, default=list))

@@ -32,7 +32,7 @@ class Terminal:
         self.console = Console(stderr=stderr)
         self.width = self.console.width
         self.ascii = self.console.options.ascii_only
-        self.box = box.ASCII if self.ascii else box.ROUNDED
+        self.box = box.ROUNDED.substitute(self.console.options)
         self._file = sys.stderr if stderr else sys.stdout
         self._codes = cache(self._escape_codes)
 
@@ -46,7 +46,8 @@ class Terminal:
         return before + text + after
 
     def _escape_codes(self, style: str) -> tuple[str, str]:
-        if not style or not self.console.color_system or self.console.no_color:
+        console = self.console  # a legacy one on Windows would print the codes
+        if not (style and console.color_system) or console.no_color or console.legacy_windows:
             return "", ""
         before, _, after = Style.parse(style).render("|").partition("|")
         return before, after

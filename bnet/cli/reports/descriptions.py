@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from bnet.annotations import lines_of
 from bnet.cli.render import figures
 from bnet.cli.render.blocks import BLANK, LABEL, Block, Column, Heading, Math, Table, Text, field
 from bnet.cli.render.output import Report
@@ -15,7 +16,8 @@ _MOST_ROWS = 200
 
 
 def of_network(network: Network, summary: Summary) -> Report:
-    return Report(_overview(network, summary), vars(summary), [vars(summary)])
+    record = vars(summary) | _annotations(network)
+    return Report(_overview(network, summary), record, [vars(summary)])
 
 
 def of_variable(network: Network, variable: Variable) -> Report:
@@ -67,6 +69,14 @@ def _record(network: Network, variable: Variable) -> dict[str, Any]:
         "children": network.dag.children[variable.name],
         "markov_blanket": network.dag.markov_blanket(variable.name),
         "table": variable.table.tolist(),
+        **_annotations(variable),
+    }
+
+
+def _annotations(owner: Network | Variable) -> dict[str, list[str]]:
+    return {
+        "comments": [*lines_of(owner.comments)],
+        "properties": [str(each) for each in owner.properties if not each.is_display],
     }
 
 
@@ -86,6 +96,8 @@ def _details(network: Network, variable: Variable) -> Iterator[Block]:
         ("Markov blanket", dag.markov_blanket(name)),
     ]:
         yield field(title, listing(names, 100) or "none", width=16)
+    for title, lines in _annotations(variable).items():
+        yield from (field(title * (i == 0), line, width=16) for i, line in enumerate(lines))
     yield BLANK
     yield Heading(Math(str(Question((name,), conditions=variable.parents))))
     rows = zip(

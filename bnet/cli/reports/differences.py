@@ -53,6 +53,10 @@ class Comparison:
                 verb: [row._asdict() for row in chain(*tables)]
                 for verb, tables in vars(difference.unmatched).items()
             },
+            "annotations": {
+                verb: [{"variable": name or None, "text": text} for name, text in lines]
+                for verb, lines in vars(difference.annotations).items()
+            },
             "effects": [
                 vars(effect)
                 | {"question": str(effect.question), "shifts": [*map(_shift, effect.shifts)]}
@@ -74,6 +78,10 @@ class Comparison:
                 head = blank | {"kind": f"entry {verb}", "subject": name, "given": _setting(given)}
                 side = "new" if verb == "added" else "old"
                 yield from (head | {"state": state, side: p} for state, p in distribution.items())
+        for verb, lines in vars(self.difference.annotations).items():
+            side = "new" if verb == "added" else "old"
+            for name, text in lines:
+                yield blank | {"kind": f"annotation {verb}", "subject": name, side: text}
         for effect in self.effects:
             head = {"kind": "effect", "subject": str(effect.question)}
             for shift in effect.shifts:
@@ -101,6 +109,7 @@ class Comparison:
         if self.same:
             margin = f", to within {self.tolerance:g}" if self.tolerance else ""
             yield Text((old, "bold"), " and ", (new, "bold"), f" mean the same{margin}.")
+            yield from self._annotations()
             return
         yield Heading(f"--- {old}")
         yield Heading(f"+++ {new}")
@@ -116,8 +125,18 @@ class Comparison:
             yield from self._changed_rows()
         yield from _lone_rows("removed", self.difference.unmatched.removed)
         yield from _lone_rows("added", self.difference.unmatched.added)
+        yield from self._annotations()
         for effect in self.effects:
             yield from self._effect(effect)
+
+    def _annotations(self) -> Iterator[Block]:
+        """All of them, since as git's diff driver this is the only view of the text."""
+        changes = self.difference.annotations
+        lines = [(name, "-", text, "red") for name, text in changes.removed]
+        lines += [(name, "+", text, "green") for name, text in changes.added]
+        yield from [BLANK, Heading("Comments and properties")] if lines else []
+        for name, sign, text, colour in sorted(lines, key=lambda line: line[0]):
+            yield Text((f"{sign} {name or '(network)'}: {text}", colour), margin=("", "    "))
 
     def _changed_rows(self) -> Iterator[Block]:
         total, cells = self.difference.row_count, []

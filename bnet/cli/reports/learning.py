@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from bnet.cases.cells import USUALLY_MISSING, meaning
 from bnet.cli import note
 from bnet.learning.learn import Learned
 from bnet.learning.parameters import Prior
@@ -27,21 +26,16 @@ def tell(learned: Learned, prior: Prior, search: Search | None) -> None:
 def _columns(learned: Learned) -> Iterator[str]:
     cases, data = learned.cases, learned.data
     used = [name for name in cases.columns if name in data.states]
-    yield f"Read {count(cases.rows, 'case')} of {count(len(used), 'column')}: {listing(used)}."
+    read = count(len(data), "case")
+    if data.weights is not None:
+        read = f"{data.cases:,.10g} cases in {count(len(data), 'row')}"
+    yield f"Read {read} of {count(len(used), 'column')}: {listing(used)}."
     if unused := [*cases.unused, *(name for name in cases.columns if name not in data.states)]:
         yield f"Not used: {listing(unused)}."
     gappy = [name for name in data.missing if name in cases.columns]
     if gaps := sum(int(data.missing[name].sum()) for name in gappy):
-        yield f"Kept every row, with {count(gaps, 'missing cell')} in {_some(gappy)}."
-    for mark in USUALLY_MISSING:
-        marked = [
-            name
-            for name in gappy
-            if mark in map(meaning, cases.columns[name].met)
-            and mark not in map(meaning, [*data.states[name], *cases.columns[name].reading.missing])
-        ]
-        if marked:
-            yield f"{mark.upper()} was read as missing in {_some(marked)}."
+        yield f"Kept every case, with {count(gaps, 'missing cell')} in {_some(gappy)}."
+    yield from learned.notes
     if data.hidden:
         yield f"Hidden: {listing(data.hidden)}. The cases cannot say which state is which."
 

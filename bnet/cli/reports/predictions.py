@@ -1,5 +1,6 @@
 """The summary of `predict`: how the rows fared, and how well the truth was predicted."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +20,8 @@ def record(tally: Tally) -> dict[str, Any]:
         "bad": tally.bad,
         "findings": tally.findings,
         "copied": tally.copied,
+        "empty": tally.empty,
+        "notes": tally.notes,
         "targets": {
             name: {
                 "rows": each.rows,
@@ -46,8 +49,12 @@ def blocks(tally: Tally) -> Iterator[Block]:
     yield field("rows", f"{tally.ok:,} ok", *counts)
     for fault, row in tally.faults.items():
         yield field("", (f"row {row:,}: ", "dim"), fault)
-    if any("has no state" in fault for fault in tally.faults):
+    if any(re.search(r"has no state '[-+]?[0-9.]+,[0-9.]+'", fault) for fault in tally.faults):
+        yield field("", ("If that is a number, name its decimal mark with --decimal.", "dim"))
+    elif any("has no state" in fault for fault in tally.faults):
         yield field("", ("If such a cell marks a gap, name it with --missing.", "dim"))
+    empty = [f"Gave the prior to {count(tally.empty, 'row')} with no finding."] * bool(tally.empty)
+    yield from (field("notes" * (i == 0), note) for i, note in enumerate(tally.notes + empty))
     for name, accuracy in tally.accuracies.items():
         if accuracy.rows:
             yield from _judgement(name, accuracy)

@@ -5,7 +5,7 @@ more than common ones. Nothing is known about the other variables, which are dra
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,17 @@ from bnet.questions.model import Finding
 from bnet.questions.reading import parse_findings
 
 
+@dataclass(frozen=True)
+class Blocks(Iterator[Cases]):
+    """Cases of a network, drawn as they are asked for."""
+
+    network: Network
+    blocks: Iterator[Cases]
+
+    def __next__(self) -> Cases:
+        return next(self.blocks)
+
+
 def sample(
     network: Network,
     count: int,
@@ -29,7 +40,7 @@ def sample(
     hide: Iterable[str] = (),
     seed: int | None = None,
     engine: Engine | None = None,
-) -> Iterator[Cases]:
+) -> Blocks:
     """`count` cases, a block at a time: for each variable, an array of indices into its states.
 
     Each cell is blanked, as -1, with the chance `missing`. The variables in `hide` are left out.
@@ -53,7 +64,7 @@ def sample(
             np.putmask(states, blanks.random(size) < missing, -1)
         return {name: cases[name] for name in shown}
 
-    return map(block, portions(count, block_size(len(network))))
+    return Blocks(network, map(block, portions(count, block_size(len(network)))))
 
 
 def restored(shrunk: Shrunk, drawn: Cases, count: int) -> Cases:

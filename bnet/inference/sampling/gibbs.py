@@ -28,7 +28,7 @@ from bnet.inference.sampling.run import (
 )
 from bnet.inference.sampling.scouts import bold_scouts
 from bnet.inference.sampling.tally import Cells, Figures, GroupedTally
-from bnet.inference.sampling.updates import BlockUpdate, SingleUpdate
+from bnet.inference.sampling.updates import BlockUpdate, SingleUpdate, update_for
 from bnet.network import Network
 from bnet.text import count
 
@@ -67,8 +67,7 @@ class Gibbs:
                     closed.add(scope, table)
             else:
                 self.moving += block.sizes
-                update = SingleUpdate if len(block.sizes) == 1 else BlockUpdate
-                self.updates.append(update(block, self.sizes))
+                self.updates.append(update_for(block, self.sizes))
         self.closed = Posterior(closed, budget)
         self.sweep_seconds = sum(update.seconds for update in self.updates)
         self.seconds = self.sweep_seconds / self.chains + SECONDS_PER_DRAW * len(names)

@@ -80,3 +80,7 @@ class BlockUpdate:
             for piece in self.pieces
         ]
         cases |= draw_each(self.plan, [*logs, np.zeros(self.chains)], rng)
+
+
+def update_for(block: Block, sizes: Mapping[str, int]) -> SingleUpdate | BlockUpdate:
+    return (SingleUpdate if len(block.sizes) == 1 else BlockUpdate)(block, sizes)

@@ -21,7 +21,7 @@ from bnet.inference.sampling.run import (
     Working,
     assignment,
 )
-from bnet.inference.sampling.scouts import Scouts, bold_scouts, exact_scouts
+from bnet.inference.sampling.scouts import MOVED, Scouts, bold_scouts, exact_scouts, move
 from bnet.inference.sampling.tally import Cells, Figures, WeightedTally
 from bnet.network import Network
 from bnet.text import amount, count
@@ -123,11 +123,27 @@ class LikelihoodWeighting(_Independent):
         log_weights = sum(self.forward.log_factors(scouts.cases, len(scouts.log_masses)))
         heavier = log_weights > self.tally.log_heaviest + 1e-6
         missed = log_sum(np.where(heavier, scouts.log_masses, -np.inf))
-        seen = np.log(self.tally.total / self.samples) + self.tally.log_heaviest
-        return float(np.exp(missed - np.logaddexp(missed, seen)))
+        return float(np.exp(missed - np.logaddexp(missed, self._log_mean_weight)))
 
     @cached_property
     def _scouts(self) -> list[Scouts]:
         bold = [bold_scouts(self.network, self.evidence, self.rng, zeal) for zeal in (1, 2)]
         exact = exact_scouts(self.network, self.evidence, self.rng, self.budget)
-        return [*bold, exact] if exact else bold
+        return [*bold, exact or self._moved()]
+
+    def _moved(self) -> Scouts:
+        """Fresh samples, picked by weight and then moved by steps that keep the posterior."""
+        cases: Cases = {}
+        count = min(self.block, self.samples)
+        log_weights = self.forward.draw(cases, count, self.rng)
+        weights = np.exp(log_weights - max(log_weights.max(), -1e300))
+        if not weights.any():
+            return Scouts(cases, log_weights)
+        picked = self.rng.choice(count, MOVED, p=weights / weights.sum())
+        cases = {name: states[picked] for name, states in cases.items()}
+        moved = move(self.network, self.evidence, cases, self.rng, self.budget)
+        return Scouts(moved, np.full(MOVED, self._log_mean_weight - np.log(MOVED)))
+
+    @property
+    def _log_mean_weight(self) -> float:
+        return float(np.log(self.tally.total / self.samples) + self.tally.log_heaviest)

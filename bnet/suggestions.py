@@ -22,14 +22,17 @@ class Speller:
         self._all = f"the variables are {listing(known)}" if known else "declare it with its states"
         self._found: dict[str, list[str]] = {}
 
+    def neighbours(self, typed: str, each_side: int = _NEIGHBOURS) -> dict[str, None]:
+        """The names that sort beside a typed one, read forwards or backwards."""
+        beside: dict[str, None] = {}
+        for step, shelf in self._shelves.items():
+            spot = bisect(shelf, (typed.casefold()[::step], ""))
+            beside |= {name: None for _, name in shelf[max(0, spot - each_side) : spot + each_side]}
+        return beside
+
     def nearest(self, typed: str) -> list[str]:
         if typed not in self._found and len(self._found) < _MOST_SEARCHES:
-            beside: dict[str, None] = {}
-            for step, shelf in self._shelves.items():
-                spot = bisect(shelf, (typed.casefold()[::step], ""))
-                window = shelf[max(0, spot - _NEIGHBOURS) : spot + _NEIGHBOURS]
-                beside |= {name: None for _, name in window}
-            self._found[typed] = names.nearest(typed, beside)
+            self._found[typed] = names.nearest(typed, self.neighbours(typed))
         return self._found.get(typed, [])
 
     def hint(self, typed: str) -> str:
