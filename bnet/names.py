@@ -1,6 +1,7 @@
 """Matching what a person typed to the names of variables and states."""
 
 import re
+from bisect import bisect
 from collections.abc import Collection, Iterable, Sequence
 
 from bnet.text import listing
@@ -12,6 +13,8 @@ _PAIRS = """
 """
 _TRUTH_PAIRS = {tuple(pair.split("/")) for pair in _PAIRS.split()}
 TRUTH_WORDS = {word for pair in _TRUTH_PAIRS for word in pair}
+_NEIGHBOURS = 50  # on each side
+_MOST_SEARCHES = 200  # beyond so many, the fault is not one of spelling
 
 
 def decoded(typed: str) -> str:
@@ -58,3 +61,37 @@ def suggestion(typed: str, names: Collection[str], kind: str = "variables") -> s
     if close := nearest(typed, names):
         return f"did you mean {' or '.join(close)}?"
     return f"the {kind} are {listing(names)}"
+
+
+class Suggestions:
+    """The nearest names to mistyped ones, in time that does not grow with the number of names.
+
+    A slip leaves the start or the end of a name whole. So only the names that sort beside it, read
+    forwards or backwards, are worth comparing.
+    """
+
+    def __init__(self, known: Collection[str]) -> None:
+        self._sorted = {
+            step: sorted((name.casefold()[::step], name) for name in known) for step in (1, -1)
+        }
+        self._all = f"the variables are {listing(known)}" if known else "declare it with its states"
+        self._found: dict[str, list[str]] = {}
+
+    def neighbours(self, typed: str, each_side: int = _NEIGHBOURS) -> dict[str, None]:
+        """The names that sort beside a typed one, read forwards or backwards."""
+        beside: dict[str, None] = {}
+        for step, ordered in self._sorted.items():
+            spot = bisect(ordered, (typed.casefold()[::step], ""))
+            beside |= {
+                name: None for _, name in ordered[max(0, spot - each_side) : spot + each_side]
+            }
+        return beside
+
+    def nearest(self, typed: str) -> list[str]:
+        if typed not in self._found and len(self._found) < _MOST_SEARCHES:
+            self._found[typed] = nearest(typed, self.neighbours(typed))
+        return self._found.get(typed, [])
+
+    def hint(self, typed: str) -> str:
+        close = self.nearest(typed)
+        return f"did you mean {' or '.join(close)}?" if close else self._all

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from bnet.errors import InputError, OverwriteError
+from bnet.errors import InputError, OverwriteError, check_type
 from bnet.source import FilePath, decode
 from bnet.text import printable
 
@@ -25,6 +25,7 @@ def check_output(
     path: FilePath, inputs: Iterable[FilePath] = (), outputs: Iterable[FilePath] = ()
 ) -> None:
     """Refuse an output that cannot be written, or that is one of the inputs or other outputs."""
+    check_type("a path", path, str, os.PathLike)
     name = "standard output" if path == "-" else path
     for other in inputs:
         if same_file(path, other):
@@ -78,7 +79,7 @@ def saving(path: FilePath, inputs: Iterable[FilePath] = ()) -> Iterator[IO[bytes
     check_output(path, inputs)
     try:
         with _opened(path) as file:
-            yield _Screen(file) if file.isatty() else file
+            yield _EscapingStream(file) if file.isatty() else file
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -111,7 +112,7 @@ def _opened(path: FilePath) -> Iterator[IO[bytes]]:
             temporary.unlink(missing_ok=True)
 
 
-class _Screen(io.BytesIO):
+class _EscapingStream(io.BytesIO):
     """A terminal, which is shown control characters spelt out, so that it cannot obey them."""
 
     def __init__(self, terminal: IO[bytes]) -> None:

@@ -10,12 +10,12 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from importlib.util import cache_from_source
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import webencodings
 from lark import Lark, UnexpectedInput, UnexpectedToken
 
-from bnet.errors import InputError, LimitError
+from bnet.errors import InputError, LimitError, check_type
 from bnet.text import bytesize, printable
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -28,6 +28,7 @@ _EXCERPT_WIDTH = 72
 
 def read_bytes(path: FilePath) -> bytes:
     """The content of a file, or of standard input for `-`, unpacked if it is gzipped."""
+    check_type("a path", path, str, os.PathLike)
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
             data = _read_capped(file, path)
@@ -131,6 +132,13 @@ class Source:
             if line.strip() and not line.lstrip().startswith("#"):
                 yield offset, line
             offset += len(line) + 1
+
+
+class Phrase(NamedTuple):
+    """A rule of the grammar and what it matched: tokens, phrases, and None for an absent option."""
+
+    data: str
+    children: list[Any]
 
 
 def grammar(name: str, start: str = "start", **options: Any) -> Lark:

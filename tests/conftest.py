@@ -54,7 +54,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def faults(tmp_path, monkeypatch):
-    """Work in a copy of data/faults: small files that are easy to misread."""
-    folder = shutil.copytree(Path(__file__).parent / "data" / "faults", tmp_path / "faults")
+    """Work in a copy of files/faults: small files that are easy to misread."""
+    folder = shutil.copytree(Path(__file__).parent / "files" / "faults", tmp_path / "faults")
     monkeypatch.chdir(folder)
     return folder

@@ -2,18 +2,25 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from bnet import formats
-from bnet.analysis.support import impossible_states
+from bnet.errors import LimitError
 from bnet.formats import builder, numbers
 from bnet.formats.draft import Draft, FirstParent
-from bnet.network import Network
+from bnet.inference.compile import compile_problem
+from bnet.inference.exact import Engine
+from bnet.inference.summary import summarise
+from bnet.model.network import Network
 from bnet.source import FilePath
 from bnet.text import count, listing
 
 _NOISE = 1e-9  # the most that a row in full precision misses 1 by, with room to spare
+_SECONDS_TO_INFER = 1.0
 _SAME = 1e-12  # the relative gap between rows that differ only by their rescaling
 
 
@@ -36,7 +43,7 @@ def check(
         (each.at, f"{each.child.name} has no table, and so is uniform") for each in draft.uniform
     ]
     if all(fault.table for fault in draft.faults):
-        warnings += _oddities(draft, builder.assemble(draft, tables))
+        warnings += _warnings(draft, builder.assemble(draft, tables))
     found = [(fault.at, False, fault.message) for fault in draft.faults]
     found = sorted(found + [(at, True, message) for at, message in warnings])
     places = draft.source.places(at for at, _, _ in found)
@@ -49,7 +56,7 @@ def check(
 def _rescaled(draft: Draft) -> Iterator[tuple[int, str]]:
     total = cache(lambda text: math.fsum(map(float, numbers.words(text))))
     for name, family in draft.families.items():
-        if name in draft.spoilt or not family.rows:
+        if name in draft.invalid or not family.rows:
             continue
         if off := [row for row, text in enumerate(family.rows) if abs(total(text) - 1) > _NOISE]:
             first = f"{family.row_name(off[0])} sums to {total(family.rows[off[0]]):.10g}"
@@ -57,16 +64,18 @@ def _rescaled(draft: Draft) -> Iterator[tuple[int, str]]:
             yield family.row_offset(off[0]), f"the row for {first} and is rescaled{others}"
 
 
-def _oddities(draft: Draft, network: Network) -> Iterator[tuple[int, str]]:
+def _warnings(draft: Draft, network: Network) -> Iterator[tuple[int, str]]:
     for name, states in impossible_states(network).items():
         never = listing(f"{name}={state}" for state in states)
         yield draft.nodes[name].at, f"{never} can never occur"
     for name in network.variables:
-        if name in draft.spoilt:
+        if name in draft.invalid:
             continue
         if len(network) > 1 and not network.dag.neighbours(name):
             yield draft.nodes[name].at, f"{name} is isolated: it has no parent and no child"
-        for parent in _idle_parents(network, name):
+        for parent in (
+            _idle_parents(network, name) if network.decomposed[name] is network[name] else ()
+        ):
             problem = f"has no effect on {name}: the rows are the same for all its states"
             yield draft.families[name].at, f"the parent {parent} {problem}"
 
@@ -78,3 +87,23 @@ def _idle_parents(network: Network, name: str) -> Iterator[str]:
         if (abs(table - table[:, :1]) <= _SAME * table).all():
             yield parent
         earlier *= network.sizes[parent]
+
+
+def impossible_states(network: Network) -> dict[str, list[str]]:
+    """The states that never occur, by variable. None is named wrongly.
+
+    Arc consistency finds most. Those ruled out only because their parents depend on each other
+    take exact inference, which is left out where it is dear.
+    """
+    if all(variable.table.all() for variable in network.decomposed):
+        return {}
+    possible = compile_problem(network, network.variables, {}).states
+    if not network.dag.is_polytree() and summarise(network).seconds <= _SECONDS_TO_INFER:
+        with suppress(LimitError):  # a marginal of 0 is never an underflow
+            marginals = Engine().marginals(network, list(network.variables), {})
+            possible = {name: each.nonzero()[0].tolist() for name, each in marginals.items()}
+    return {
+        each.name: np.delete(np.array(each.states, object), possible[each.name]).tolist()
+        for each in network
+        if len(possible[each.name]) < len(each.states)
+    }

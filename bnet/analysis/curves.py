@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bnet.analysis.rows import Indices
-from bnet.factor import Array, exp, log
-from bnet.network import Variable
+from bnet.factors.factor import Array, exp, log
+from bnet.factors.indexing import Indices
+from bnet.model.variable import Variable
 
 _NOISE = 1e-11  # in log odds: an entry that moves the answer by less has no effect
 _MARGIN = 1e-10  # in log odds: a change aims this far past its goal, which rounding cannot undo
@@ -57,7 +57,7 @@ class Curves:
         return x
 
 
-def curves(variables: Sequence[Variable], slopes: Array) -> Curves:
+def curves(variables: Sequence[Variable], gradients: Array) -> Curves:
     """The entries that affect the answer, from the log derivatives of both sides by all entries.
 
     A row of two entries has one degree of freedom, so only its true or first state is kept.
@@ -67,9 +67,11 @@ def curves(variables: Sequence[Variable], slopes: Array) -> Curves:
     place = np.arange(len(table)) - (np.cumsum(heights * widths) - heights * widths)[table]
     value = np.concatenate([each.table.ravel() for each in variables])
     all_rows = _Runs(np.repeat(widths, heights))
-    live = all_rows.largest(slopes.max(axis=0))[all_rows.owner] > -np.inf
+    live = all_rows.largest(gradients.max(axis=0))[all_rows.owner] > -np.inf
     live &= widths[table] > 1
-    table, place, value, slopes = (a.compress(live, -1) for a in (table, place, value, slopes))
+    table, place, value, gradients = (
+        a.compress(live, -1) for a in (table, place, value, gradients)
+    )
     width = widths[table]
     starts = place % width == 0
     rows, tables = _Runs(width[starts]), _Runs(np.unique(table[starts], return_counts=True)[1])
@@ -78,13 +80,13 @@ def curves(variables: Sequence[Variable], slopes: Array) -> Curves:
     rest = rows.others(logs)
     even = rest == -np.inf  # the entry is its row's 1
     evenly = log(width[even] - 1)
-    at_zero, at_one = np.empty(slopes.shape), np.empty(slopes.shape)
-    for side, slope in enumerate(slopes):
-        other_rows = tables.others(rows.total(logs + slope))[rows.owner]
-        shared = rows.others(logs + slope) - np.where(even, 0, rest)
-        shared[even] = rows.total(np.where(even, -np.inf, slope))[rows.owner[even]] - evenly
+    at_zero, at_one = np.empty(gradients.shape), np.empty(gradients.shape)
+    for side, gradient in enumerate(gradients):
+        other_rows = tables.others(rows.total(logs + gradient))[rows.owner]
+        shared = rows.others(logs + gradient) - np.where(even, 0, rest)
+        shared[even] = rows.total(np.where(even, -np.inf, gradient))[rows.owner[even]] - evenly
         at_zero[side] = log_add(other_rows, shared)
-        at_one[side] = log_add(other_rows, slope)
+        at_one[side] = log_add(other_rows, gradient)
 
     rising, falling = at_one[0] + at_zero[1], at_zero[0] + at_one[1]
     matters = np.maximum(rising, falling) > np.minimum(rising, falling) + _NOISE

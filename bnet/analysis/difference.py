@@ -7,14 +7,18 @@ Nor does the file's format. Changes to comments, properties, labels and position
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from bnet.analysis.rows import Indices, row_numbers, setting, state_numbers
-from bnet.annotations import Comment, Property, lines_of
-from bnet.factor import Array
-from bnet.network import Network, Variable
+from bnet.display import Display, Displayed
+from bnet.errors import check_number, check_type
+from bnet.factors.factor import Array
+from bnet.factors.indexing import Indices, setting_at
+from bnet.model.annotations import Comment, Property, lines_of
+from bnet.model.network import Network
+from bnet.model.variable import Variable
 
 T = TypeVar("T", bound=Hashable)
 
@@ -63,7 +67,7 @@ class LoneRows:
         variable = self.network[self.name]
         parents = {name: self.network[name].states for name in variable.parents}
         for row in self.numbers:
-            yield LoneRow(self.name, setting(parents, row), _distribution(variable, row))
+            yield LoneRow(self.name, setting_at(row, parents), _distribution(variable, row))
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ class TableChange:
     def row(self, index: int) -> RowChange:
         return RowChange(
             self.new.name,
-            setting(self.parents, self.settings[index]),
+            setting_at(self.settings[index], self.parents),
             _distribution(self.old, self.old_rows[index]),
             _distribution(self.new, self.new_rows[index]),
             float(self.changes[index]),
@@ -89,7 +93,7 @@ class TableChange:
 
 
 @dataclass(frozen=True)
-class Difference:
+class Difference(Displayed):
     """False if the two networks mean the same."""
 
     variables: Changes[str]
@@ -102,6 +106,20 @@ class Difference:
 
     def __bool__(self) -> bool:
         return bool(self.variables or self.states or self.arcs or self.tables)
+
+    def _display(self) -> Display:
+        kinds = {"variable": self.variables, "state": self.states, "arc": self.arcs}
+        structure = (
+            (f"{kind} {verb}", subject, "")
+            for kind, changes in kinds.items()
+            for verb, subjects in vars(changes).items()
+            for subject in subjects
+        )
+        rows = (
+            ("row changed", (row.variable, *row.given.items()), row.change) for row in self.rows()
+        )
+        title = "The networks differ" if self else "The networks mean the same"
+        return Display(title, ["what", "where", "by"], chain(structure, rows))
 
     @property
     def row_count(self) -> int:
@@ -118,21 +136,25 @@ class Difference:
 
 def compare(old: Network, new: Network, tolerance: float = 0.0) -> Difference:
     """What differs. An entry of a table counts if it moved by more than `tolerance`."""
+    for network in (old, new):
+        check_type("a network", network, Network)
+    check_number("the tolerance", tolerance, 0, 1)
     kept = [name for name in new.variables if name in old]
     restated = {name for name in kept if old[name].states != new[name].states}
     tables, replaced, added, removed = [], [], [], []
     for name in kept:
         before, after = old[name], new[name]
         alike = before.parents == after.parents and restated.isdisjoint(new.dag.family(name))
-        if alike and np.array_equal(before.table, after.table):
+        if alike and (before.cpd == after.cpd or np.array_equal(before.table, after.table)):
             continue
         parents = Changes.between(before.parents, after.parents)
         if parents.added and parents.removed:
             replaced.append(name)
-            old_rows = new_rows = np.zeros(0, np.intp)
+            old_rows: Indices = np.zeros(0, np.intp)
+            new_rows = old_rows
         else:
             shared = _shared_parents(old, new, name)
-            old_rows, new_rows = (row_numbers(net, name, shared) for net in (old, new))
+            old_rows, new_rows = (_row_numbers(net, name, shared) for net in (old, new))
             tables.append(_table_change(before, after, shared, old_rows, new_rows, tolerance))
         removed += _lone_rows(old, name, old_rows)
         added += _lone_rows(new, name, new_rows)
@@ -209,7 +231,7 @@ def _table_change(
 
 def _columns(variable: Variable, states: list[str]) -> tuple[Array, Array]:
     """The table's columns for these states, and each row's largest entry outside them."""
-    indices = state_numbers(variable, states)
+    indices = _state_numbers(variable, states)
     others = np.delete(variable.table, indices, axis=1)
     return variable.table[:, indices], others.max(axis=1, initial=0)
 
@@ -225,3 +247,20 @@ def _states(network: Network, names: Iterable[str]) -> list[tuple[str, str]]:
 
 def _distribution(variable: Variable, row: int) -> dict[str, float]:
     return dict(zip(variable.states, variable.table[row].tolist(), strict=True))
+
+
+def _row_numbers(network: Network, name: str, parents: Mapping[str, list[str]]) -> Indices:
+    """The row of a variable's table for each setting of `parents`."""
+    strides, stride = {}, 1
+    for parent in reversed(network[name].parents):
+        strides[parent], stride = stride, stride * network.sizes[parent]
+    rows: Indices = np.zeros(1, np.intp)
+    for parent, states in parents.items():
+        steps = _state_numbers(network[parent], states) if parent in strides else [0] * len(states)
+        rows = np.add.outer(rows, np.array(steps, np.intp) * strides.get(parent, 0)).ravel()
+    return rows
+
+
+def _state_numbers(variable: Variable, states: Iterable[str]) -> list[int]:
+    index = {state: number for number, state in enumerate(variable.states)}
+    return [index[state] for state in states]

@@ -1,18 +1,21 @@
-"""What an edit does to a network's answers."""
+"""What an edit does to a network's answers, and the verdict of `diff`."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from bnet.errors import ImpossibleError, InputError
-from bnet.inference.answer import Answer, Row
-from bnet.inference.engine.exact import Engine
-from bnet.inference.queries import query
-from bnet.network import Network
-from bnet.questions.model import Question
+from bnet.analysis.difference import Difference, compare
+from bnet.display import Display, Displayed
+from bnet.errors import ImpossibleError, InputError, LimitError
+from bnet.inference.answers import Row
+from bnet.inference.exact import Engine
+from bnet.inference.query import query
+from bnet.model.network import Network
+from bnet.model.question import Question, settings_text
+from bnet.questions.arguments import EvidenceLike
 
-_Setting: TypeAlias = frozenset[tuple[str, str]]
+_Key: TypeAlias = frozenset[tuple[str, str]]
 
 _NOISE = 1e-9  # relative; the two networks may be summed in different orders
 
@@ -41,13 +44,17 @@ class Shift:
 
 
 @dataclass(frozen=True)
-class Effect:
+class Effect(Displayed):
     """The probabilities of one question that moved, the largest move first."""
 
     question: Question
     shifts: list[Shift]
     old_error: str | None = None  # why that version has no answer
     new_error: str | None = None
+
+    def _display(self) -> Display:
+        rows = ((settings_text({**s.given, **s.assignment}), s.old, s.new) for s in self.shifts)
+        return Display(f"The effect on {self.question}", ["event", "old", "new"], rows)
 
 
 def effect(
@@ -56,10 +63,11 @@ def effect(
     question: str = "*",
     tolerance: float = 0.0,
     *,
+    evidence: EvidenceLike = None,
     engine: Engine | None = None,
 ) -> Effect:
     """Put a question to both versions. It is an error only if neither can answer it."""
-    before, after = _Version(old, question, engine), _Version(new, question, engine)
+    before, after = (_Version(network, question, evidence, engine) for network in (old, new))
     if before.error and after.error:
         raise after.error
     asked = (before if after.error else after).question
@@ -74,35 +82,59 @@ def effect(
     )
 
 
+class Comparison(NamedTuple):
+    difference: Difference
+    effects: list[Effect]
+    notes: list[str]
+
+    @property
+    def same(self) -> bool:
+        return not self.difference and not any(effect.shifts for effect in self.effects)
+
+
+def diff(
+    old: Network,
+    new: Network,
+    questions: Sequence[str] | None = None,
+    tolerance: float = 0.0,
+    *,
+    engine: Engine | None = None,
+) -> Comparison:
+    """Compare two networks, with the effect on some questions, or by default on all marginals."""
+    difference, notes = compare(old, new, tolerance), []
+    questions = [questions] if isinstance(questions, str) else questions
+    effects = [effect(old, new, text, tolerance, engine=engine) for text in questions or ()]
+    if questions is None and difference and any(name in old for name in new.sizes):
+        try:
+            effects = [effect(old, new, "*", tolerance, engine=engine)]
+        except LimitError:
+            notes = ["All marginals are over the limit; choose an answer with --question."]
+    return Comparison(difference, effects, notes)
+
+
 class _Version:
     """One network's answer, as rows under keys that no order of names affects."""
 
-    def __init__(self, network: Network, question: str, engine: Engine | None) -> None:
-        self.rows: dict[tuple[_Setting, _Setting], Row] = {}
+    def __init__(
+        self, network: Network, question: str, evidence: EvidenceLike, engine: Engine | None
+    ) -> None:
+        self.rows: dict[tuple[_Key, _Key], Row] = {}
         self.error: Exception | None = None
         try:
-            answer = query(network, question, engine=engine)
+            answer = query(network, question, evidence, engine=engine)
         except (ImpossibleError, InputError) as error:
             self.error = error
         else:
             self.question = answer.question
-            for row in _rows(answer):
+            for row in answer.entries():
                 self.rows[frozenset(row.assignment.items()), frozenset(row.given.items())] = row
         self._possible = {key[1] for key, row in self.rows.items() if row.probability is not None}
 
-    def value(self, assignment: _Setting, given: _Setting) -> tuple[float | None, float | None]:
+    def value(self, assignment: _Key, given: _Key) -> tuple[float | None, float | None]:
         """A probability and its logarithm. A state that this version lacks has probability 0."""
         if row := self.rows.get((assignment, given)):
             return row.probability, row.log10
         return 0.0 if given in self._possible else None, None
-
-
-def _rows(answer: Answer) -> Iterator[Row]:
-    if answer.probability is not None:
-        yield Row({}, {}, answer.probability, answer.log10)
-    for name, marginal in answer.marginals.items():
-        yield from (Row({name: state}, {}, p, None) for state, p in marginal.items())
-    yield from answer.rows
 
 
 def _rank(shift: Shift) -> float:

@@ -11,20 +11,21 @@ so one backward sweep takes back each finding in turn, and one more enters each 
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from bnet.analysis.hypothesis import chance, hypothesis, sides, studied, within_reach
+from bnet.analysis.hypothesis import chance, enter_hypothesis, hypothesis, relevant, sides
+from bnet.display import Display, Displayed, cell_text
 from bnet.errors import ImpossibleError
-from bnet.factor import Array, log
-from bnet.inference.engine.derivatives import ByLikelihoods
-from bnet.inference.engine.exact import Engine
-from bnet.inference.evidence import weigh
-from bnet.inference.queries import asked
-from bnet.network import Network
-from bnet.questions.model import Finding, Question
+from bnet.factors.factor import Array, log
+from bnet.inference.exact import Engine, as_engine
+from bnet.inference.gradients import ByLikelihoods
+from bnet.model.evidence import with_findings
+from bnet.model.network import Network
+from bnet.model.question import Finding, Question
+from bnet.questions.arguments import EvidenceLike, as_question
 
 _NOISE = 1e-11  # what rounding alone may leave in a difference of logarithms
 
@@ -40,12 +41,17 @@ class Influence:
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Displayed):
     question: Question  # as the event that is explained
     prior: float
     posterior: float
     influences: list[Influence]  # the weightiest first
     conflict: float  # log2 ∏ P(finding) / P(findings) (Jensen and others, 1990)
+
+    def _display(self) -> Display:
+        rows = ((each.finding, each.without, each.alone, each.weight) for each in self.influences)
+        title = f"{self.question} = {cell_text(self.posterior)}, from {cell_text(self.prior)}"
+        return Display(title, ["finding", "without", "alone", "weight"], rows)
 
     @property
     def least_fitting(self) -> Influence | None:
@@ -57,13 +63,13 @@ class Explanation:
 def explain(
     network: Network,
     question: str | Question,
-    evidence: Mapping[str, object] | None = None,
+    evidence: EvidenceLike = None,
     *,
     engine: Engine | None = None,
 ) -> Explanation:
-    """The way from prior to posterior. Interventions are not findings: they hold throughout."""
-    question, engine = asked(network, question, evidence), engine or Engine()
-    with studied(network, question, engine) as (network, weights):
+    """Weigh each finding's part in the posterior. Interventions hold throughout, unweighed."""
+    question, engine = as_question(network, question, evidence), as_engine(engine)
+    with enter_hypothesis(network, question, engine) as (network, weights):
         question = hypothesis(network, question, weights, engine)
         findings = _distinct(question.findings)
         prior, posterior, without, alone = _joints(network, question, findings, engine)
@@ -101,16 +107,18 @@ def _joints(
     ways = sides(question.events)
     names = [*(each.variable for each in findings), *ways[0]]
     differentiate = ByLikelihoods(network, names, engine.budget)
-    likelihoods = [weigh({}, [each])[each.variable] for each in findings]
+    likelihoods = [with_findings({}, [each])[each.variable] for each in findings]
     ones = [np.ones_like(each) for each in likelihoods]
 
     def swept(entered: list[Array], instead: list[Array]) -> tuple[Array, Array]:
         """With some likelihoods entered, and with each in turn replaced by another."""
         rows = []
         for way in ways:
-            total, slopes = differentiate([*entered, *way.values()])
-            pairs = zip(slopes, instead, strict=False)
-            rows.append([total, *(np.logaddexp.reduce(slope + log(new)) for slope, new in pairs)])
+            total, gradients = differentiate([*entered, *way.values()])
+            pairs = zip(gradients, instead, strict=False)
+            rows.append(
+                [total, *(np.logaddexp.reduce(gradient + log(new)) for gradient, new in pairs)]
+            )
         both = np.array([rows[0], np.logaddexp.reduce(rows[1:])])
         return both[:, 0], both[:, 1:]
 
@@ -122,8 +130,8 @@ def _joints(
 
 
 def _irrelevant(network: Network, question: Question, findings: Sequence[Finding]) -> list[bool]:
-    """Whether each is out of the target's reach, or about a variable that another one fixes."""
-    reached = within_reach(network, [each.variable for each in question.events], question)
+    """Whether each is d-separated from the target, or about a variable that another one fixes."""
+    reached = relevant(network, [each.variable for each in question.events], question)
     done = [each for each in question.findings if each.kind == "do"]
     fixing = Counter(each.variable for each in [*findings, *done] if each.state is not None)
     return [

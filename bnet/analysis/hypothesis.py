@@ -1,26 +1,26 @@
-"""What explain, next and sensitivity share: a hypothesis, its rival, and the findings on them."""
+"""What explain, next and sensitivity share: a hypothesis, its complement, and the findings."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 
 import numpy as np
 
 from bnet.errors import InputError
-from bnet.factor import Array, exp
-from bnet.graph.dag import search
-from bnet.inference.engine.exact import Engine
-from bnet.inference.evidence import entered, weigh
-from bnet.inference.method import Evidence
-from bnet.network import Network
-from bnet.questions.model import Finding, Question
+from bnet.factors.factor import Array, exp
+from bnet.graph.dseparation import d_connected
+from bnet.inference.exact import Engine
+from bnet.inference.findings import enter_evidence
+from bnet.model.evidence import Evidence, with_findings
+from bnet.model.network import Network
+from bnet.model.question import Finding, Question
 
 _NEARLY_ONE = float(np.nextafter(1, 0))
 
 
-def studied(
+def enter_hypothesis(
     network: Network, question: Question, engine: Engine
 ) -> AbstractContextManager[tuple[Network, Evidence]]:
-    """The findings `entered`, for a question that must be about one variable or one event."""
+    """Enter the findings of a question, which must be about one variable or one event."""
     if question.everything or len(question.targets) + bool(question.events) != 1:
         raise InputError(
             f"{question} asks for several answers; ask about one variable or one event, "
@@ -35,7 +35,7 @@ def studied(
                 f"{finding} would hold whatever else changed, so no change can be weighed "
                 "against it; state it as a likelihood(...)"
             )
-    return entered(network, question.findings, engine)
+    return enter_evidence(network, question.findings, engine)
 
 
 def hypothesis(
@@ -55,7 +55,7 @@ def sides(events: Sequence[Finding]) -> list[Evidence]:
 
     Summing those is exact, where 1 − P(event) would lose every digit of a near certainty.
     """
-    event = weigh({}, events)
+    event = with_findings({}, events)
     ways: list[Evidence] = [event]
     held = {name: np.ones_like(weights) for name, weights in event.items()}
     for name, weights in event.items():
@@ -70,19 +70,7 @@ def chance(log_odds: Array) -> Array:
     return np.where(log_odds < np.inf, np.minimum(p, _NEARLY_ONE), 1.0)
 
 
-def within_reach(network: Network, targets: Collection[str], question: Question) -> set[str]:
-    """The variables that the findings do not d-separate from the targets.
-
-    That includes the observed ones at which the open paths end. A finding that leaves several
-    states opens colliders but blocks nothing, so the search is in the moral graph of the
-    ancestors (Lauritzen and others, 1990), and from there downwards.
-    """
-    dag, observed = network.dag, question.observed
-    ancestors = dag.ancestors([*targets, *(each.variable for each in question.findings)])
-
-    def onward(name: str) -> Iterator[str]:
-        if name not in observed:
-            for member in (name, *dag.children[name]):
-                yield from dag.family(member) if member in ancestors else [member]
-
-    return set(search(targets, onward))
+def relevant(network: Network, targets: Collection[str], question: Question) -> set[str]:
+    """The variables that the findings do not d-separate from the targets."""
+    found = [each.variable for each in question.findings]
+    return d_connected(network.dag, targets, question.observed, soft=found)

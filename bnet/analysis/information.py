@@ -8,26 +8,27 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
-from bnet.analysis.hypothesis import sides, studied, within_reach
+from bnet.analysis.hypothesis import enter_hypothesis, relevant, sides
+from bnet.display import Display, Displayed
 from bnet.errors import ImpossibleError, InputError, LimitError
-from bnet.factor import Array, exp, log, log_sum
-from bnet.inference.engine.exact import Engine
-from bnet.inference.method import Evidence
-from bnet.inference.queries import asked
-from bnet.network import Network
-from bnet.questions.model import Question
+from bnet.factors.factor import Array, exp, log, log_sum
+from bnet.inference.exact import Engine, as_engine, log_marginal
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
+from bnet.model.question import Question
+from bnet.questions.arguments import EvidenceLike, as_names, as_question
 from bnet.text import amount, bytesize, listing
 
 _BYTES_PER_ENTRY = 120  # of the result, which is in dictionaries
-_FAINT = 1e-300  # a marginal below this is only known not to be 0
 _NOISE = 1e-12  # what rounding alone may leave in a difference of logarithms
 
 
-class Outcome(NamedTuple):
+class Observation(NamedTuple):
     state: str
     probability: float
     posterior: Mapping[str, float] | None  # of the target; None if the outcome is impossible
@@ -37,7 +38,7 @@ class Outcome(NamedTuple):
 class Candidate:
     variable: str
     bits: float
-    outcomes: list[Outcome]
+    outcomes: list[Observation]
     cost: float | None = None
 
     @property
@@ -49,26 +50,30 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Advice:
+class Advice(Displayed):
     question: Question
     posterior: Mapping[str, float]  # of the target now; an event is "true" or "false"
     entropy: float  # in bits: the most that any observation can tell
     candidates: list[Candidate]  # the best first
 
+    def _display(self) -> Display:
+        rows = ((each.variable, each.bits) for each in self.candidates)
+        return Display(f"What would tell most about {self.question}", ["observe", "bits"], rows)
+
 
 def observe_next(
     network: Network,
     question: str | Question,
-    evidence: Mapping[str, object] | None = None,
+    evidence: EvidenceLike = None,
     *,
     among: Iterable[str] | None = None,
     costs: Mapping[str, float] | None = None,
     engine: Engine | None = None,
 ) -> Advice:
-    """Rank the variables `among`, or else those with `costs`, or else all that are unobserved."""
-    question, engine = asked(network, question, evidence), engine or Engine()
+    """Rank by mutual information: the variables `among`, those with `costs`, or all unobserved."""
+    question, engine = as_question(network, question, evidence), as_engine(engine)
     targets = [*question.targets, *(each.variable for each in question.events)]
-    with studied(network, question, engine) as (network, weights):
+    with enter_hypothesis(network, question, engine) as (network, weights):
         prices = _prices(network, question, targets, among, costs)
         states, now, joint = _joints(network, question, list(prices), weights, engine)
     bounds = np.cumsum([0, *(network.sizes[name] for name in prices)])
@@ -79,8 +84,8 @@ def observe_next(
         dict(zip(states, p, strict=True)) if any(p) else None for p in exp(after).T.tolist()
     )
     names = (state for name in prices for state in network[name].states)
-    outcomes = list(map(Outcome, names, np.minimum(exp(chances), 1).tolist(), posteriors))
-    reached = within_reach(network, targets, question)
+    outcomes = list(map(Observation, names, np.minimum(exp(chances), 1).tolist(), posteriors))
+    reached = relevant(network, targets, question)
     candidates = [
         Candidate(name, bits if name in reached else 0.0, outcomes[start:end], prices[name])
         for name, bits, (start, end) in zip(prices, terms, pairwise(bounds.tolist()), strict=True)
@@ -99,13 +104,17 @@ def _prices(
 ) -> dict[str, float | None]:
     """The candidates, with their costs."""
     priced = {network.find(name).name: cost for name, cost in (costs or {}).items()}
-    if wrong := [name for name, cost in priced.items() if not 0 <= cost < math.inf]:
+    if wrong := [
+        name
+        for name, cost in priced.items()
+        if not (isinstance(cost, Real) and 0 <= float(cost) < math.inf)
+    ]:
         raise InputError(f"the cost of {listing(wrong)} must be a number from 0 up")
     taken = question.observed.union(targets)
     if among is None:
         pool = network.variables if costs is None else priced
         return {name: priced.get(name) for name in pool if name not in taken}
-    names = [network.find(name).name for name in among]
+    names = as_names(network, among)
     if costs is not None and (unpriced := [n for n in names if n not in priced and n not in taken]):
         raise InputError(f"there is no cost for {listing(unpriced)}; give one to every candidate")
     return {name: priced.get(name) for name in names if name not in taken}
@@ -162,13 +171,12 @@ def _both(evidence: Evidence, more: Evidence) -> Evidence:
 
 
 def _log_marginals(network: Network, names: list[str], evidence: Evidence, engine: Engine) -> Array:
+    """The logarithms of the marginals, end to end."""
     marginals = engine.marginals(network, names, evidence)
     flat = np.concatenate([marginals[name] for name in names])
-    logs = log(flat)
-    owners = np.repeat(range(len(names)), [network.sizes[name] for name in names])
-    for faint in np.unique(owners[(flat > 0) & (flat < _FAINT)]):
-        logs[owners == faint] = engine.joint(network, [names[faint]], evidence).normalised().logs
-    return logs
+    if flat.min(initial=1, where=flat > 0) > 1e-300:
+        return log(flat)
+    return np.concatenate([log_marginal(engine, network, n, marginals[n], evidence) for n in names])
 
 
 def _information(joint: Array, apart: Array) -> Array:

@@ -4,24 +4,23 @@ The chain rule holds in any order. Causes before effects usually needs the fewes
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 
 from bnet.errors import InputError, LimitError
-from bnet.factor import Array, Factor, Scope, log
-from bnet.graph.boundary import minimal_parents
-from bnet.inference.engine.exact import Engine
-from bnet.inference.engine.plan import plan_for
-from bnet.inference.engine.semiring import LOG_SUM
-from bnet.inference.engine.shrink import Problem
-from bnet.network import Network
+from bnet.factors.factor import Factor, Scope
+from bnet.graph.imap import minimal_parents
+from bnet.inference.exact import Engine, as_engine
+from bnet.inference.gradients import log_joints
+from bnet.model.cpd import Tabular
+from bnet.model.network import Network
+from bnet.questions.arguments import as_names
 from bnet.text import amount, count
 
-MAX_ENTRIES = 2_000_000  # in all the tables that have to be worked out
-_SECONDS_PER_TABLE = 2e-5  # the least that a query spends on each table that it involves
+MAX_NEW_ENTRIES = 2_000_000  # in all the tables that have to be worked out
 
 
 @dataclass(frozen=True)
@@ -41,19 +40,19 @@ def reorder(network: Network, order: Sequence[str], *, engine: Engine | None = N
     families = [(*(p for p in parents[n] if network.sizes[p] > 1), n) for n in parents]
     variables = {name: network[name] for name in order}
     uniform_rows = {}
-    for name, joint in zip(parents, _joints(network, families, engine or Engine()), strict=True):
+    for name, joint in zip(parents, log_joints(network, families, as_engine(engine)), strict=True):
         logs = joint.reshape(-1, network.sizes[name])
         impossible = logs.max(axis=1) == -np.inf
-        rows = Factor(("row", "state"), np.where(impossible[:, None], 0.0, logs))
+        rows = Factor.of_logs(("row", "state"), np.where(impossible[:, None], 0.0, logs))
         table = (rows / rows.marginal(["row"])).values
-        variables[name] = replace(network[name], parents=parents[name], table=table)
+        variables[name] = replace(network[name], parents=parents[name], cpd=Tabular(table))
         if impossible.any():
             uniform_rows[name] = list(compress(network.settings(parents[name]), impossible))
     return Reordered(network.with_variables(variables.values()), uniform_rows)
 
 
 def _completed(network: Network, order: Sequence[str]) -> list[str]:
-    names = Counter(network.find(name).name for name in order)
+    names = Counter(as_names(network, order))
     if twice := [name for name in names if names[name] > 1]:
         raise InputError(f"the order lists {twice[0]} twice; keep one")
     return [*names, *(name for name in network.dag.order if name not in names)]
@@ -66,28 +65,11 @@ def _changed_parents(network: Network, order: Sequence[str]) -> dict[str, Scope]
         if set(parents) != set(network[name].parents):
             changed[name] = tuple(parents)
             entries += network.entries([*parents, name])
-        if entries > MAX_ENTRIES:
+        if entries > MAX_NEW_ENTRIES:
             worst = max(changed, key=lambda each: network.entries([*changed[each], each]))
             raise LimitError(
                 f"in this order {worst} needs {count(len(changed[worst]), 'parent')}, and the new "
-                f"tables at least {amount(entries)} entries; the limit is {MAX_ENTRIES:,}. "
+                f"tables at least {amount(entries)} entries; the limit is {MAX_NEW_ENTRIES:,}. "
                 "Try an order with more causes before their effects"
             )
     return dict(reversed(changed.items()))
-
-
-def _joints(network: Network, families: Sequence[Scope], engine: Engine) -> Iterable[Array]:
-    """The logarithms of each family's joint table: from one sweep, if that beats a query each.
-
-    A table of ones changes no sum, and the derivative by it is the joint table over its scope.
-    """
-    problem = Problem()
-    for family in families:
-        problem.add(family, np.ones([network.sizes[name] for name in family]))
-    for name in network.dag.ancestors(name for family in families for name in family):
-        problem.add(*network.tensor(name))
-    separately = len(families) * len(problem.tables) * _SECONDS_PER_TABLE
-    if families and (plan := plan_for(problem)).seconds(True) < separately:
-        logs, wanted = [log(table) for table in problem.tables], range(len(families))
-        return map(engine.budget.contract(plan, logs, LOG_SUM, wanted)[1].__getitem__, wanted)
-    return (engine.joint(network, family, {}).logs for family in families)

@@ -1,4 +1,4 @@
-"""Which table entries an answer depends on, and how to change one to get another answer."""
+"""Sensitivity analysis: which entries of the CPTs an answer depends on, and how much."""
 
 import math
 import re
@@ -9,16 +9,17 @@ from functools import reduce
 import numpy as np
 
 from bnet.analysis.curves import Curves, curves, log_add, log_gap
-from bnet.analysis.hypothesis import chance, hypothesis, sides, studied
-from bnet.analysis.rows import Indices, setting
-from bnet.errors import ImpossibleError, InputError
-from bnet.factor import Array, log
-from bnet.inference.engine.derivatives import ByTables
-from bnet.inference.engine.exact import Engine
-from bnet.inference.queries import asked
-from bnet.network import Network, Variable
-from bnet.questions.files import finding_of
-from bnet.questions.model import Question
+from bnet.analysis.hypothesis import chance, enter_hypothesis, hypothesis, sides
+from bnet.display import Display, Displayed, cell_text
+from bnet.errors import ImpossibleError, InputError, check_number, check_type
+from bnet.factors.factor import Array, log
+from bnet.factors.indexing import Indices, setting_at
+from bnet.inference.exact import Engine, as_engine
+from bnet.inference.gradients import ByParameters
+from bnet.model.network import Network
+from bnet.model.question import Question
+from bnet.model.variable import Variable
+from bnet.questions.arguments import EvidenceLike, as_question, finding_of
 
 _WANT = re.compile(r"\s*(>=|<=|≥|≤|>|<|=|)\s*((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)\s*")
 
@@ -39,18 +40,23 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Sensitivity:
-    question: Question  # as the event that is studied
+class Sensitivity(Displayed):
+    question: Question  # as the event that is enter_hypothesis
     probability: float
     entries: list[Entry]  # the widest swing first, or the smallest change if an answer is wanted
     total: int  # how many entries there were before the cut to `top`
     holds: bool | None  # whether the answer is already as wanted
 
+    def _display(self) -> Display:
+        rows = ((each.text, each.value, each.derivative, *each.answers) for each in self.entries)
+        header = ["entry", "value", "derivative", "answer if low", "answer if high"]
+        return Display(f"{self.question} = {cell_text(self.probability)}", header, rows)
+
 
 def sensitivity(
     network: Network,
     question: str | Question,
-    evidence: Mapping[str, object] | None = None,
+    evidence: EvidenceLike = None,
     *,
     spread: float = 0.1,
     relative: bool = False,
@@ -63,18 +69,20 @@ def sensitivity(
     A `relative` spread is a share of the entry's distance from 0 or 1, whichever is nearer.
     `want` is a bound such as ">= 0.2".
     """
-    question, engine = asked(network, question, evidence), engine or Engine()
+    question, engine = as_question(network, question, evidence), as_engine(engine)
     bound = None if want is None else _bound(want)
+    check_type("spread", spread, int, float)
+    check_number("top", 1 if top is None else top, 1, whole=True)
     if not 0 < spread < math.inf:
         raise InputError(f"the range must be above 0, not {spread:g}; try 0.1")
-    with studied(network, question, engine) as (network, weights):
+    with enter_hypothesis(network, question, engine) as (network, weights):
         question = hypothesis(network, question, weights, engine)
         ways = sides(question.events)
-        differentiate = ByTables(network, ways[0], weights, engine.budget)
-        totals, slopes = zip(*map(differentiate, ways), strict=True)
+        differentiate = ByParameters(network, ways[0], weights, engine.budget)
+        totals, gradients = zip(*map(differentiate, ways), strict=True)
         if (total := np.logaddexp.reduce(totals)) == -np.inf:
             raise ImpossibleError
-    flat = [np.concatenate([slope.ravel() for slope in each]) - total for each in slopes]
+    flat = [np.concatenate([gradient.ravel() for gradient in each]) - total for each in gradients]
     variables = [network[name] for name in differentiate.names]
     found = curves(variables, np.array([flat[0], reduce(log_add, flat[1:])]))
     odds = totals[0] - np.logaddexp.reduce(totals[1:])
@@ -109,7 +117,7 @@ class _Bound:
 
 
 def _bound(want: str) -> _Bound:
-    match = _WANT.fullmatch(want)
+    match = _WANT.fullmatch(str(want))
     if not match or (p := float(match[2])) > 1:
         raise InputError(f"cannot want '{want}'; give a bound from 0 to 1, as in '>= 0.2'")
     relation = {"≥": ">=", "≤": "<=", "": "="}.get(match[1], match[1])
@@ -138,11 +146,13 @@ def _entries(
 ) -> Iterator[Entry]:
     answers = chance(np.array([found.odds(x) for x in spans]))
     columns = found.table, found.place, found.value, found.derivative(), spans.T, answers.T, needed
-    for table, place, value, slope, span, ends, new in zip(
+    for table, place, value, gradient, span, ends, new in zip(
         *(c.tolist() for c in columns), strict=True
     ):
         name = variables[table].name
-        states = setting({each: network[each].states for each in network.dag.family(name)}, place)
+        states = setting_at(
+            place, {each: network[each].states for each in network.dag.family(name)}
+        )
         *given, event = (finding_of(network, *pair) for pair in states.items())
         yield Entry(
             name,
@@ -150,7 +160,7 @@ def _entries(
             states,
             str(Question(events=(event,), findings=tuple(given))),
             value,
-            slope,
+            gradient,
             tuple(span),
             tuple(ends),
             None if math.isnan(new) else new,

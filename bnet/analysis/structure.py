@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bnet.errors import InputError
-from bnet.graph.elimination import HEURISTICS
-from bnet.graph.junction import JunctionTree, junction_tree
-from bnet.graph.separation import open_path
-from bnet.graph.separator import smallest_separator
-from bnet.names import suggestion
-from bnet.network import Network
-from bnet.questions.model import Independence
+from bnet.budget import Progress
+from bnet.errors import InputError, LimitError, check_number, check_type
+from bnet.graph.dseparation import d_connected, local_independences, open_path, smallest_separator
+from bnet.graph.junction_tree import JunctionTree, junction_tree, optimize_order, tree_from_order
+from bnet.model.network import Network
+from bnet.model.question import Independence
+from bnet.questions.arguments import as_names
 from bnet.questions.reading import parse_independence
+
+_MOST_LOCAL = 5000  # variables: the list grows with their square
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Separation:
 
 
 def dsep(network: Network, question: str | Independence) -> Separation:
-    """Answer a question such as `A ; B | F`."""
+    """Test d-separation, as in `A ; B | F`."""
     asked = _two_sided(network, question)
     return Separation(asked, open_path(network.dag, asked.left, asked.right, asked.given))
 
@@ -41,19 +42,55 @@ def separator(network: Network, question: str | Independence) -> list[str] | Non
     return smallest_separator(network.dag, asked.left, asked.right, asked.given)
 
 
+def separated_from(network: Network, question: str | Independence) -> list[str]:
+    """The variables that are d-separated from one side, as in `A | F`."""
+    asked = _as_independence(network, question)
+    connected = d_connected(network.dag, asked.left, asked.given).union(asked.given)
+    return [name for name in network.variables if name not in connected]
+
+
+def independences(network: Network) -> list[Independence]:
+    """The local Markov property: each variable and its other non-descendants, given its parents."""
+    check_type("a network", network, Network)
+    if len(network) > _MOST_LOCAL:
+        raise LimitError(
+            f"local independences are listed for up to {_MOST_LOCAL:,} variables, and this network "
+            f"has {len(network):,}; ask about one variable, as in 'A | F'"
+        )
+    found = local_independences(network.dag)
+    return [Independence((name,), tuple(rest), network[name].parents) for name, rest in found]
+
+
 def jtree(
-    network: Network, order: Sequence[str] = (), heuristic: str | None = None
+    network: Network,
+    order: str | Sequence[str] = (),
+    heuristic: str | None = None,
+    *,
+    optimize: float = 0,
+    progress: Progress | None = None,
 ) -> JunctionTree:
-    """A junction tree whose elimination order starts with `order`."""
-    if heuristic and heuristic not in HEURISTICS:
-        hint = suggestion(heuristic, HEURISTICS, "heuristics")
-        raise InputError(f"there is no heuristic '{heuristic}'; {hint}")
-    first = [*dict.fromkeys(network.find(name).name for name in order)]
-    return junction_tree(network.dag, network.sizes, first, heuristic)
+    """A junction tree whose elimination order starts with `order`.
+
+    With `optimize`, that is only the start of a search of so many seconds for a smaller tree.
+    """
+    check_number("optimize", optimize, 0, 86_400)
+    first = [*dict.fromkeys(as_names(network, order))]
+    dag, sizes = network.dag, network.sizes
+    tree = junction_tree(dag, sizes, first, heuristic)
+    if not optimize:
+        return tree
+    best = optimize_order([*map(dag.family, sizes)], sizes, tree.order, optimize, progress)
+    return tree_from_order(dag, sizes, best)
+
+
+def _as_independence(network: Network, question: str | Independence) -> Independence:
+    check_type("a network", network, Network)
+    check_type("a question", question, str, Independence)
+    return parse_independence(network, question) if isinstance(question, str) else question
 
 
 def _two_sided(network: Network, question: str | Independence) -> Independence:
-    asked = parse_independence(network, question) if isinstance(question, str) else question
+    asked = _as_independence(network, question)
     if not asked.right:
         raise InputError(f"'{asked}' has one side only; write two, as in 'A ; B | F'")
     return asked

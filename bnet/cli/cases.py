@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from bnet.cases.cells import Reading
 from bnet.cli.files import Files, reading_options
+from bnet.data.cells import Reading
 
 
 def _titles(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list[str]:

@@ -17,7 +17,7 @@ from bnet.errors import BnetError
 from bnet.text import printable, unquoted
 
 if TYPE_CHECKING:
-    from bnet.network import Network
+    from bnet.model.network import Network
 
 Items: TypeAlias = "list[CompletionItem[Any]]"
 Completer: TypeAlias = Callable[[click.Context, str], Items]
@@ -45,7 +45,7 @@ def networks(ctx: click.Context, typed: str) -> Items:
 
 def variables(ctx: click.Context, typed: str) -> Items:
     """The variables that could end a question or a list."""
-    from bnet.questions.model import variable_text
+    from bnet.model.question import variable_text
 
     network, match = _network(ctx), _NAME_AT_END.match(typed)
     if not network or not match:
@@ -54,8 +54,8 @@ def variables(ctx: click.Context, typed: str) -> Items:
 
 
 def terms(ctx: click.Context, typed: str) -> Items:
-    """States where a question calls for one, and otherwise variables."""
-    from bnet.questions.model import state_text
+    """Indices where a question calls for one, and otherwise variables."""
+    from bnet.model.question import state_text
 
     match = _WEIGHT_AT_END.search(typed) or _STATE_AT_END.search(typed)
     if not match:

@@ -11,10 +11,10 @@ import click
 from bnet import formats
 from bnet.cli import note
 from bnet.errors import InputError
-from bnet.formats.builder import build, build_structure, notes
+from bnet.formats import protected
+from bnet.formats.builder import build, build_structure
 from bnet.formats.draft import Draft, FirstParent
-from bnet.formats.rewriting import protected
-from bnet.network import Network
+from bnet.model.network import Network
 from bnet.saving import check_output, descriptor
 from bnet.source import Source, decode
 
@@ -66,9 +66,8 @@ class Files:
         return draft
 
     def load(self, path: str) -> Network:
-        draft = self.read(path)
-        network = build(draft)
-        tell(notes(draft))
+        network = build(self.read(path))
+        tell(network.notes)
         return network
 
     def load_structure(self, path: str) -> Network:

@@ -1,22 +1,26 @@
 """Options that several commands share, so that each has one name and one behaviour."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
+from typing import Any, TypeAlias
 
 import click
 
-from bnet.cli.files import Files
+from bnet.budget import Budget, default_cap
+from bnet.cli.files import Files, reading_options
 from bnet.cli.render.output import FORMATS
 from bnet.cli.render.progress import progress_bar
 from bnet.errors import InputError
-from bnet.graph.elimination import HEURISTICS
-from bnet.inference.engine.budget import Budget
-from bnet.inference.engine.exact import Engine
-from bnet.inference.memory import default_cap
-from bnet.network import Network
+from bnet.graph.triangulation import HEURISTICS
+from bnet.inference.exact import Engine
+from bnet.model.network import Network
+from bnet.model.question import Finding
 from bnet.questions.files import read_evidence
-from bnet.questions.model import Finding, Question
 from bnet.questions.reading import parse_findings, parse_names, parse_question
+
+Command: TypeAlias = Callable[..., None]
+Decorator: TypeAlias = Callable[[Command], Command]
 
 
 class QuestionCommand(click.Command):
@@ -63,6 +67,44 @@ seed_option = click.option(
 )
 
 
+def output_option(help: str, default: str | None = "-") -> Decorator:
+    return click.option("-o", "--output", default=default, metavar="FILE", help=help)
+
+
+def order_option(help: str, **settings: Any) -> Decorator:
+    return click.option("--order", **{"metavar": "ORDER", **settings}, help=help)
+
+
+def top_option(default: int | None, help: str, metavar: str = "N") -> Decorator:
+    return click.option(
+        "--top", type=click.IntRange(1), default=default, metavar=metavar, help=help
+    )
+
+
+def answer_options(command: Command) -> Command:
+    """Pass the command an `output_format`, an `engine` and the run's `files`."""
+    return format_option(memory_option(reading_options(command)))
+
+
+def question_options(command: Command) -> Command:
+    """As `answer_options`, and pass a `network` and a `question` for `net`, `text` and findings."""
+
+    @wraps(command)
+    def with_question(
+        net: str,
+        text: str,
+        given: Sequence[str],
+        evidence: Sequence[str],
+        files: Files,
+        **rest: Any,
+    ) -> None:
+        network = files.load(net)
+        question = parse_question(network, text).given(findings(network, files, given, evidence))
+        command(network=network, question=question, files=files, **rest)
+
+    return findings_options(answer_options(with_question))
+
+
 def findings_options(command: Callable[..., None]) -> Callable[..., None]:
     """Pass the command `given` and `evidence`, which `findings` reads."""
     given = click.option(
@@ -88,12 +130,6 @@ def findings(
     for path in evidence:
         found += read_evidence(network, files.input(path), files.encoding)
     return found
-
-
-def question(
-    network: Network, files: Files, text: str, given: Iterable[str], evidence: Iterable[str]
-) -> Question:
-    return parse_question(network, text).given(findings(network, files, given, evidence))
 
 
 def elimination_order(

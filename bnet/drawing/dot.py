@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 from textwrap import wrap
 
-from bnet.drawing.palette import EDGES, FAINT, INK, NODES, TRACK
-from bnet.drawing.picture import Bar, Node, Picture
+from bnet.drawing.picture import EDGES, FAINT, INK, NODES, TRACK, Bar, Node, Picture
 from bnet.text import printable
 
 _FONT = 'fontname="DejaVu Sans,Verdana,sans-serif"'  # alike in width, for an SVG seen elsewhere

@@ -2,11 +2,10 @@
 
 from pathlib import PurePath
 
-from bnet import extras
 from bnet.drawing.dot import to_dot
 from bnet.drawing.mermaid import to_mermaid
 from bnet.drawing.picture import Picture
-from bnet.errors import InputError, LimitError
+from bnet.errors import InputError, LimitError, check_choice, check_type, require
 from bnet.saving import saving
 from bnet.source import FilePath
 from bnet.text import count
@@ -29,7 +28,8 @@ def form_of(path: FilePath) -> str:
 
 def save_picture(picture: Picture, path: FilePath, form: str | None = None) -> None:
     """Write DOT or Mermaid, or with the `draw` extra SVG, PNG or PDF."""
-    form = form or form_of(path)
+    check_type("a picture", picture, Picture)
+    check_choice("form", form := form or form_of(path), FORMS)
     with saving(path, picture.sources) as file:
         if form in ("dot", "mermaid"):
             file.write((to_dot if form == "dot" else to_mermaid)(picture).encode())
@@ -38,7 +38,7 @@ def save_picture(picture: Picture, path: FilePath, form: str | None = None) -> N
 
 
 def _image(picture: Picture, form: str) -> bytes:
-    extras.require("pygraphviz", f"drawing {form.upper()}")
+    require("pygraphviz", f"drawing {form.upper()}")
     if len(picture.nodes) > MAX_NODES or len(picture.edges) > MAX_EDGES:
         raise LimitError(
             f"that is {count(len(picture.nodes), 'node')} and {count(len(picture.edges), 'edge')}, "

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bnet.drawing.palette import EDGES, INK, NODES
-from bnet.drawing.picture import Node, Picture
+from bnet.drawing.picture import EDGES, INK, NODES, Node, Picture
 from bnet.errors import LimitError
 from bnet.text import count, printable
 

@@ -12,7 +12,7 @@ from bnet.drawing.picture import Node, Picture
 from bnet.drawing.wires import Wire, crossings, route
 from bnet.text import bar, printable
 
-Span: TypeAlias = tuple[str, str]  # text, and a role or "name", "remark", "bar" or ""
+Glyphs: TypeAlias = tuple[str, str]  # text, and a role or "name", "remark", "bar" or ""
 Layout: TypeAlias = tuple[list[list[Slot]], list[list[Wire]]]
 
 MAX_NODES, MAX_EDGES = 80, 120
@@ -42,11 +42,11 @@ class Screen:
     def pen(self, role: str) -> str:
         return _PENS[role][self.ascii]
 
-    def length(self, line: Sequence[Span]) -> int:
+    def length(self, line: Sequence[Glyphs]) -> int:
         return sum(self.measure(text) for text, _ in line)
 
 
-def sketch(picture: Picture, screen: Screen) -> list[list[Span]] | None:
+def sketch(picture: Picture, screen: Screen) -> list[list[Glyphs]] | None:
     """The lines of the drawing, or None if no legible one was found."""
     if len(picture.nodes) > MAX_NODES or len(picture.edges) > MAX_EDGES:
         return None
@@ -87,7 +87,7 @@ def _clutter(layout: Layout) -> float:
     return 4 * sum(map(crossings, layout[1])) + 4 * len(layout[0]) + ink
 
 
-def _box(node: Node, ports: int, screen: Screen) -> list[list[Span]]:
+def _box(node: Node, ports: int, screen: Screen) -> list[list[Glyphs]]:
     if node.role == "separator":
         title = list(map(screen.clean, node.title))
         width = max(map(screen.measure, title))
@@ -99,17 +99,17 @@ def _box(node: Node, ports: int, screen: Screen) -> list[list[Span]]:
     inner = max(*map(screen.length, lines), 2 * ports - 1)
     pen, role = screen.pen(node.role), node.role
 
-    def rule(arm: int) -> list[Span]:
+    def rule(arm: int) -> list[Glyphs]:
         return [(pen[arm | _RIGHT] + pen[_LEFT] * (inner + 2) + pen[arm | _LEFT], role)]
 
-    def framed(line: list[Span]) -> list[Span]:
+    def framed(line: list[Glyphs]) -> list[Glyphs]:
         left, odd = divmod(inner + 2 - screen.length(line), 2)
         return [(pen[_UP] + " " * left, role), *line, (" " * (left + odd) + pen[_UP], role)]
 
     return [rule(_DOWN), *map(framed, lines), rule(_UP)]
 
 
-def _bars(node: Node, screen: Screen) -> Iterator[list[Span]]:
+def _bars(node: Node, screen: Screen) -> Iterator[list[Glyphs]]:
     bars = [bar._replace(state=screen.clean(bar.state)) for bar in node.bars]
     widest = max((screen.measure(bar.state) for bar in bars), default=0)
     for state, share, figure in bars:
@@ -123,10 +123,10 @@ class _Canvas:
 
     def __init__(self, screen: Screen, nets: Sequence[Net], directed: bool) -> None:
         self.screen, self.nets, self.directed = screen, nets, directed
-        self.rows: list[dict[int, Span]] = []
+        self.rows: list[dict[int, Glyphs]] = []
 
     def add(
-        self, layer: Sequence[Slot], boxes: Sequence[list[list[Span]]], wires: list[Wire]
+        self, layer: Sequence[Slot], boxes: Sequence[list[list[Glyphs]]], wires: list[Wire]
     ) -> None:
         top = len(self.rows)
         bottom = top + max(len(boxes[slot.box]) for slot in layer if slot.box is not None)
@@ -167,9 +167,9 @@ class _Canvas:
                 arrives = self.directed and slot.box is not None and y == end - 1
                 self._put(wire, x, y, _ARROW if arrives else _UP)
 
-    def lines(self) -> Iterator[list[Span]]:
+    def lines(self) -> Iterator[list[Glyphs]]:
         for row in self.rows:
-            spans: list[Span] = []
+            spans: list[Glyphs] = []
             used = 0
             for x, (text, role) in sorted(row.items()):
                 spans.append((" " * (x - used) + text, role))

@@ -3,19 +3,21 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from bnet.drawing.picture import Edge, Node, Picture
-from bnet.errors import InputError
+from bnet.errors import InputError, check_choice, check_number
 from bnet.graph.dag import components, path_to, search
-from bnet.graph.junction import JunctionTree, junction_tree
-from bnet.graph.separation import open_path
-from bnet.inference.engine.exact import Engine
-from bnet.inference.evidence import entered, intervene
-from bnet.inference.queries import by_state
-from bnet.network import Network
-from bnet.questions.model import Finding, Independence
-from bnet.questions.reading import parse_findings, parse_independence
+from bnet.graph.dseparation import open_path
+from bnet.graph.junction_tree import JunctionTree, junction_tree
+from bnet.inference.answering import by_state
+from bnet.inference.exact import Engine, as_engine
+from bnet.inference.findings import enter_evidence
+from bnet.model.evidence import intervene
+from bnet.model.network import Network
+from bnet.model.question import Finding, Independence
+from bnet.questions.arguments import EvidenceLike, as_findings, as_names
+from bnet.questions.reading import parse_independence
 from bnet.text import amount, count, listing
 
 View: TypeAlias = Literal["network", "moral", "triangulated", "jtree"]
@@ -27,7 +29,7 @@ def draw(
     network: Network,
     view: View = "network",
     *,
-    given: str | Sequence[Finding] | None = None,
+    given: EvidenceLike = None,
     dsep: str | Independence | None = None,
     around: Collection[str] = (),
     radius: int = 1,
@@ -44,12 +46,14 @@ def draw(
         raise InputError("--dsep draws the network itself, and what is given goes after its bar")
     if given is not None and view == "jtree":
         raise InputError("--given does not go with --jtree; bnet jtree --tables has those numbers")
-    findings = parse_findings(network, given) if isinstance(given, str) else given
-    changed = intervene(network, findings or ())
-    centres = [network.find(name).name for name in around]
+    check_choice("view", view, get_args(View))
+    check_number("the radius", radius, 0, whole=True)
+    findings = as_findings(network, given)
+    changed = intervene(network, findings)
+    centres = as_names(network, around)
     tree = None
     if view in ("triangulated", "jtree"):
-        tree = junction_tree(changed.dag, changed.sizes, order, heuristic)
+        tree = junction_tree(changed.dag, changed.sizes, as_names(network, order), heuristic)
     if tree and view == "jtree":
         return replace(_cliques(tree, centres, radius), sources=tuple(network.sources))
     picture = _graph(changed) if view == "network" else _moral(changed, tree)
@@ -58,8 +62,8 @@ def draw(
         picture = _with_path(picture, network, question)
     if centres:
         picture = _near(picture, changed, centres, radius)
-    if findings is not None:
-        picture = _with_posteriors(picture, network, findings, engine or Engine())
+    if given is not None:
+        picture = _with_posteriors(picture, network, findings, as_engine(engine))
     return replace(picture, sources=tuple(network.sources))
 
 
@@ -150,7 +154,7 @@ def _with_posteriors(
     picture: Picture, network: Network, findings: Sequence[Finding], engine: Engine
 ) -> Picture:
     """The posteriors come from the whole network, however little of it is shown."""
-    with entered(network, findings, engine) as (changed, evidence):
+    with enter_evidence(network, findings, engine) as (changed, evidence):
         marginals = engine.marginals(changed, [node.name for node in picture.nodes], evidence)
     stated: dict[str, list[Finding]] = {}
     for finding in findings:

@@ -11,15 +11,15 @@ from typing import NamedTuple, TypeAlias
 
 from bnet.errors import ImpossibleError
 from bnet.expectations import numbers
-from bnet.graph.separation import open_path
-from bnet.inference.answer import from_log
-from bnet.inference.engine.exact import Engine
-from bnet.inference.evidence import enter
-from bnet.inference.most_probable import most_probable
-from bnet.inference.queries import query
-from bnet.network import Network
-from bnet.questions.files import finding_of
-from bnet.questions.model import Finding, Independence, Question
+from bnet.graph.dseparation import open_path
+from bnet.inference.answers import from_log
+from bnet.inference.exact import Engine
+from bnet.inference.findings import to_evidence
+from bnet.inference.map import most_probable
+from bnet.inference.query import query
+from bnet.model.network import Network
+from bnet.model.question import Finding, Independence, Question
+from bnet.questions.arguments import finding_of
 
 Value: TypeAlias = Question | Decimal
 
@@ -76,7 +76,7 @@ class Range:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Inequality:
     """P(...) against a number or another probability."""
 
     left: Value
@@ -102,7 +102,7 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Separation:
+class Separated:
     independence: Independence
     separated: bool
 
@@ -120,7 +120,7 @@ class Impossible:
     def judge(self, network: Network, engine: Engine) -> Verdict:
         stated = ", ".join(map(str, self.findings))
         try:
-            changed, evidence = enter(network, self.findings, engine)
+            changed, evidence = to_evidence(network, self.findings, engine)
             value = numbers.decimal(*from_log(engine.joint(changed, (), evidence).log_total))
         except ImpossibleError:
             value = Decimal(0)
@@ -142,7 +142,7 @@ class Best:
         most = numbers.decimal(best.probability, best.log10)
         if set(winner) == set(self.assignment):
             return Verdict(True, _found(self._event(winner), most))
-        stated = query(network, self._event(self.assignment), engine=engine)
+        [stated] = query(network, self._event(self.assignment), engine=engine).entries()
         value = numbers.decimal(stated.probability or 0.0, stated.log10)
         found = f"{_found(self._event(winner), most, value)}, against {numbers.shown(value, most)}"
         return Verdict(value >= most * (1 - _TIE), found)
@@ -151,8 +151,8 @@ class Best:
         return Question(events=assignment, findings=self.question.findings)
 
 
-Numeric: TypeAlias = Equality | Range | Comparison
-Claim: TypeAlias = Numeric | Separation | Impossible | Best
+Numeric: TypeAlias = Equality | Range | Inequality
+Claim: TypeAlias = Numeric | Separated | Impossible | Best
 
 
 def _found(question: Question, value: Decimal, *rivals: Decimal) -> str:

@@ -10,12 +10,11 @@ from lark import Lark, Token, UnexpectedInput
 from bnet import names
 from bnet.errors import InputError
 from bnet.expectations import claims
-from bnet.inference.queries import targets_of
-from bnet.network import Network
-from bnet.questions.model import Finding, Question
+from bnet.inference.answering import targets_of
+from bnet.model.network import Network
+from bnet.model.question import Finding, Question
 from bnet.questions.reading import parse_findings, parse_independence, parse_question
-from bnet.questions.syntax import Phrase
-from bnet.source import Source, grammar, stopped_at
+from bnet.source import Phrase, Source, grammar, stopped_at
 from bnet.text import listing
 
 _ORDERS = {"<": (-1,), "<=": (-1, 0), "≤": (-1, 0), ">": (1,), ">=": (0, 1), "≥": (0, 1)}
@@ -67,9 +66,9 @@ def read_claim(network: Network, phrase: Phrase) -> claims.Claim:
             return claims.Equality(_event(network, left), str(right), margin and _number(margin))
         case "equality", [left, right, margin]:
             sides = _event(network, left), _event(network, right)
-            return claims.Comparison(*sides, (0,), _number(margin or "0"))
+            return claims.Inequality(*sides, (0,), _number(margin or "0"))
         case "inequality", [left, relation, right]:
-            return claims.Comparison(
+            return claims.Inequality(
                 _value(network, left), _value(network, right), _ORDERS[relation]
             )
         case "range", [asked, low, high]:
@@ -80,7 +79,7 @@ def read_claim(network: Network, phrase: Phrase) -> claims.Claim:
             independence = parse_independence(network, text)
             if not independence.right:
                 raise InputError(f"name two sides, as in '{_EXAMPLES['separated']}'")
-            return claims.Separation(independence, verdict.lower() == "separated")
+            return claims.Separated(independence, verdict.lower() == "separated")
         case "impossible", [text]:
             return claims.Impossible(parse_findings(network, text))
     return _best(network, *phrase.children)

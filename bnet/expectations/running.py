@@ -12,13 +12,12 @@ from bnet.errors import BnetError, InputError, OverwriteError
 from bnet.expectations import numbers
 from bnet.expectations.claims import Claim, Numeric
 from bnet.expectations.reading import parse_line, read_claim, written
-from bnet.formats.catalogue import by_suffix
-from bnet.inference.answer import Answer
-from bnet.inference.engine.exact import Engine
-from bnet.inference.many import query_all
-from bnet.network import Network
-from bnet.questions.syntax import Phrase
-from bnet.source import FilePath, Source
+from bnet.formats.registry import by_suffix
+from bnet.inference.answers import Answer
+from bnet.inference.exact import Engine, as_engine
+from bnet.inference.query import query_all
+from bnet.model.network import Network
+from bnet.source import FilePath, Phrase, Source
 from bnet.text import unquoted
 
 SUFFIX = ".expect"
@@ -97,7 +96,7 @@ def run_expectations(
         except BnetError as error:
             outcomes.append((section.heading or section.lines[0])[0].failing(error))
         else:
-            outcomes += _judge_all(subject, section.lines, engine or Engine())
+            outcomes += _judge_all(subject, section.lines, as_engine(engine))
     if not outcomes:
         nothing = InputError("there is no expectation here; write one a line, as in P(d) = 0.44")
         return [Outcome(source.name, error=nothing)]
@@ -150,7 +149,7 @@ def _judge_all(
         except BnetError as error:
             yield outcome.failing(error)
     asked = [each for _, claim in claims if isinstance(claim, Numeric) for each in claim.questions]
-    answers = query_all(network, asked, engine)
+    answers = query_all(network, asked, engine=engine)
     for outcome, claim in claims:
         values: tuple[Decimal, ...] = ()
         try:
@@ -169,4 +168,5 @@ def _judge_all(
 def _value(answer: Answer | BnetError) -> Decimal:
     if isinstance(answer, BnetError):
         raise answer
-    return numbers.decimal(answer.probability or 0.0, answer.log10)
+    [row] = answer.entries()
+    return numbers.decimal(row.probability or 0.0, row.log10)

@@ -4,16 +4,19 @@ A format's modules are imported when a file needs them, so each costs the others
 """
 
 import os
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import get_args
 
 from bnet import names
-from bnet.errors import InputError
-from bnet.formats import catalogue
-from bnet.formats.builder import build, build_structure
+from bnet.errors import InputError, check_choice, check_type
+from bnet.formats import registry
+from bnet.formats.builder import assemble, build, build_structure, validate
 from bnet.formats.draft import Draft, FirstParent, UnreadableError
-from bnet.network import Network
+from bnet.formats.writer import Writer
+from bnet.model.network import Network
+from bnet.saving import descriptor, same_file, saving
 from bnet.source import RESOURCES, FilePath, Source
 
 
@@ -36,13 +39,14 @@ def load_structure(
 
 def loads(text: str, *, first_parent: FirstParent | None = None) -> Network:
     """Read a network from the text of a file."""
+    check_type("the text of a network", text, str)
     return build(_draft(Source.of("<text>", text.removeprefix("\ufeff")), first_parent))
 
 
 def read(
     path: FilePath, *, encoding: str = "utf-8", first_parent: FirstParent | None = None
 ) -> Draft:
-    """A file as it was written, faults and all."""
+    """Read a file into a draft, which holds any faults instead of raising them."""
     path = locate(path)
     ours = Path(path).parent == RESOURCES / "nets"  # `encoding` is meant for the user's own files
     draft = _draft(Source.read(path, "utf-8" if ours else encoding), first_parent)
@@ -51,28 +55,78 @@ def read(
 
 
 def _draft(source: Source, first_parent: FirstParent | None) -> Draft:
-    if first_parent not in (None, *get_args(FirstParent)):
-        orders = ", ".join(get_args(FirstParent))
-        raise InputError(f"the first parent's order is one of {orders}, not '{first_parent}'")
+    check_choice("order of the first parent", first_parent or "slowest", get_args(FirstParent))
     draft = Draft(source, first_parent)
     try:
-        draft.format = catalogue.recognise(source)
+        draft.format = registry.recognise(source)
         import_module(f"bnet.formats.{draft.format}").read(draft)
     except UnreadableError as error:
         return Draft(source, faults=[error.fault])
     return draft
 
 
-def save(network: Network | Draft, path: FilePath, *, to: str | None = None) -> list[str]:
+def dumps(network: Network) -> str:
+    """A network as BIF text, its numbers in full precision. A name is never changed."""
+    check_type("a network", network, Network)
+    writer = Writer(network, "bif")
+    text = writer.text()
+    if writer.notes:
+        raise InputError("\n".join([*writer.notes, "Rename them, or use save, which does."]))
+    return text
+
+
+def save(network: Network, path: FilePath, *, to: str | None = None) -> list[str]:
     """Write a file, whole or not at all, and return notes on what its format could not hold.
 
     The format is `to`, or else that of the path's suffix, or else BIF. The path `-` is standard
-    output. A draft, from `read`, is written with its numbers as they were typed. A file that the
-    network came from is replaced only if it is in that format, and nothing in it is lost.
+    output. A file that the network came from is replaced only in its own format, with nothing lost.
     """
-    from bnet.formats.manuscript import Manuscript
+    check_type("a network", network, Network)
+    return write(Writer(network, registry.target(path, to)), path)
 
-    return Manuscript.of(network, catalogue.target(path, to)).save(path)
+
+def convert(
+    source: FilePath,
+    path: FilePath,
+    *,
+    to: str | None = None,
+    encoding: str = "utf-8",
+    first_parent: FirstParent | None = None,
+) -> list[str]:
+    """As `load` and then `save`, but each number keeps the digits that it was typed with."""
+    draft = read(source, encoding=encoding, first_parent=first_parent)
+    return write(Writer(build(draft), registry.target(path, to), draft), path)
+
+
+def write(writer: Writer, path: FilePath) -> list[str]:
+    """Save a writer's text, and return its notes."""
+    with saving(path, protected(writer.network.sources, path, writer.format)) as file:
+        data = writer.text().encode(errors="surrogateescape")  # a comment keeps its own bytes
+        if str(path).lower().endswith(".gz"):
+            import gzip
+
+            data = gzip.compress(data, mtime=0)
+        file.write(data)
+    return [*(writer.network.notes if writer.draft else ()), *writer.losses(), *writer.notes]
+
+
+def protected(inputs: Mapping[str, str], path: FilePath, format: str) -> list[str]:
+    """The inputs, given with their formats, that a network saved to `path` may not replace.
+
+    That is all but a file in the same format. Raises OverwriteError if it would lose anything.
+    """
+    own = [name for name in inputs if inputs[name] == format and same_file(path, name)]
+    if not own or descriptor(path) is not None:
+        return list(inputs)
+    if format != "bif":  # a network holds all that BIF can say
+        from bnet.formats.rewriting import check_kept
+
+        draft = read(path, first_parent="slowest")
+        tables, text = validate(draft), ""
+        if draft.format and all(fault.table for fault in draft.faults):
+            text = Writer(assemble(draft, tables), draft.format, draft).text()
+        check_kept(draft.source, text)
+    return [name for name in inputs if name not in own]
 
 
 def bundled() -> dict[str, Path]:
@@ -82,6 +136,7 @@ def bundled() -> dict[str, Path]:
 
 def locate(path: FilePath) -> FilePath:
     """The file that a path means: itself if it exists, else the bundled network of that name."""
+    check_type("a path", path, str, os.PathLike)
     if path == "-" or (os.path.exists(path) and not os.path.isdir(path)):
         return path
     networks, typed = bundled(), os.fspath(path)

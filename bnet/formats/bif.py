@@ -1,19 +1,27 @@
-"""Reading BIF. `grammars/bif.lark` gives its syntax, and this module its meaning."""
+"""BIF, bnet's own format. `grammars/bif.lark` gives its syntax, and this module its meaning.
+
+It is written in the dialect of the bnlearn repository, which most tools read.
+"""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Literal
+from itertools import product
+from typing import Literal, TypeAlias
 
 from lark import Token
 
-from bnet.annotations import Property
 from bnet.formats import comments, rows
 from bnet.formats.comments import Anchor
-from bnet.formats.draft import Draft, Family, Node
-from bnet.formats.rows import Row
-from bnet.formats.syntax import Block, Syntax, point, start
-from bnet.text import unquoted
+from bnet.formats.draft import Declaration, Draft, Family
+from bnet.formats.rows import KeyedRow
+from bnet.formats.syntax import Syntax, point, start
+from bnet.formats.writer import Writer, coordinates
+from bnet.model.annotations import Comment, Property
+from bnet.model.variable import Variable
+from bnet.source import Phrase
+from bnet.text import quoted, unquoted
 
 # An escaped quote opens no string, or each of a run of them would be followed to the line's end.
 _STRING = r'"(?<!\\")(?:[^"\\\n]|\\.)*+"'
@@ -31,6 +39,9 @@ SYNTAX = Syntax(
     _STRING,
 )
 NOISY = "are noisy-MAX parameters, not probabilities; export the network with full tables"
+Statement: TypeAlias = tuple[Hashable, str]  # which line of its block it is, and its text
+
+_BARE = re.compile(r'(?!.*/[/*])[^\s,;|(){}"]+')
 
 
 def read(draft: Draft) -> None:
@@ -48,7 +59,7 @@ def read(draft: Draft) -> None:
         comments.attach(draft, _anchors(draft, blocks))
 
 
-def _anchors(draft: Draft, blocks: list[Block]) -> Iterator[Anchor]:
+def _anchors(draft: Draft, blocks: list[Phrase]) -> Iterator[Anchor]:
     """The lines that a comment may belong to. Those inside a block only if it has any."""
     for block in blocks:
         kind, (head, *statements, end) = block
@@ -68,7 +79,7 @@ def _anchors(draft: Draft, blocks: list[Block]) -> Iterator[Anchor]:
             yield from (first._replace(at=at, line=family.setting(r)) for at, r in offsets.items())
 
 
-def subject(block: Block) -> list[str]:
+def subject(block: Phrase) -> list[str]:
     """The names between a block's keyword and its brace."""
     text = block.children[0][len(block.data) :].rstrip()[:-1].strip()
     return names(text[1:-1] if text.startswith("(") else text)
@@ -107,7 +118,7 @@ def _plain(text: str) -> str:
     return unquoted(text) if re.fullmatch(_STRING, text) else text
 
 
-def describe(node: Node, found: Property) -> None:
+def describe(node: Declaration, found: Property) -> None:
     """Add a property to a node, whose label or position it may be. XMLBIF has the same."""
     node.properties.append(found)
     if found.key.lower() == "label":
@@ -116,8 +127,8 @@ def describe(node: Node, found: Property) -> None:
         node.position = point(found.value)
 
 
-def _declare(draft: Draft, block: Block) -> None:
-    node = Node(subject(block)[0], (), start(block.children[0]))
+def _declare(draft: Draft, block: Phrase) -> None:
+    node = Declaration(subject(block)[0], (), start(block.children[0]))
     for token in block.children[1:-1]:
         if token.type == "PROPERTY":
             describe(node, _property(token))
@@ -131,7 +142,7 @@ def _declare(draft: Draft, block: Block) -> None:
     draft.declare(node)
 
 
-def _define(draft: Draft, block: Block) -> None:
+def _define(draft: Draft, block: Phrase) -> None:
     scope, (header, *statements, _) = subject(block), block.children
     if not scope:
         draft.fault(start(header), "name the variable that this table is for")
@@ -161,15 +172,121 @@ def _fill(draft: Draft, family: Family, statements: list[Token]) -> None:
         text = tables[0][len("table") : -1]
         rows.fill_flat(draft, family, text, start(tables[0]), child_slowest=True)
     elif runs or defaults:
-        default = (Row((), each[len("default") : -1], start(each)) for each in defaults)
+        default = (KeyedRow((), each[len("default") : -1], start(each)) for each in defaults)
         rows.fill_keyed(draft, family, _keyed(family, runs), next(default, None))
 
 
-def _keyed(family: Family, runs: list[Token]) -> list[Row]:
+def _keyed(family: Family, runs: list[Token]) -> list[KeyedRow]:
     spaced = any(" " in state for parent in family.parents for state in parent.states)
     key = partial(_states, size=len(family.parents)) if spaced else names
     return [
-        Row(key(row[1]), row[2], start(run) + row.start())
+        KeyedRow(key(row[1]), row[2], start(run) + row.start())
         for run in runs
         for row in re.finditer(rf'\(((?:[^)"]++|{_STRING})*+)\)([^;]*+);', run)
     ]
+
+
+def write(writer: Writer) -> Iterator[str]:
+    network, draft = writer.network, writer.draft
+    spelt_names = {old: _spelt(new) for old, new in writer.names(_one_line).items()}
+    states = {name: list(map(_spelt, each)) for name, each in writer.states(_one_line).items()}
+    title = _spelt(_one_line(network.name) or "unknown")
+    heading = [each for each in network.comments if each.line != "after"]
+    yield from _block(
+        f"network {title}", enumerate(map(_property_text, network.properties)), heading
+    )
+    yield ""
+    for each in network:
+        comments = [comment for comment in each.comments if comment.block == "declaration"]
+        statements = _declaration(each, states[each.name])
+        yield from _block(f"variable {spelt_names[each.name]}", statements, comments)
+    for each in map(network.__getitem__, draft.families if draft else network.variables):
+        parents = ", ".join(spelt_names[parent] for parent in each.parents)
+        head = f"probability ( {spelt_names[each.name]}{f' | {parents}' if parents else ''} )"
+        comments = [comment for comment in each.comments if comment.block == "table"]
+        yield ""
+        yield from _block(head, _table(writer, each, states, bool(comments)), comments)
+    if closing := [each for each in network.comments if each.line == "after"]:
+        yield from ["", *_commented("", closing)[:-1]]
+
+
+def _one_line(text: str) -> str:
+    """In quotes, BIF holds any text but a line's end."""
+    return re.sub("[\n\r\ud800-\udfff]", " ", text)
+
+
+def _spelt(name: str) -> str:
+    return name if _BARE.fullmatch(name) else quoted(name)
+
+
+def _block(head: str, statements: Iterable[Statement], comments: list[Comment]) -> Iterator[str]:
+    """A block with its comments. One whose line is no longer there goes above the block."""
+    body = {line: f"  {text}" for line, text in statements} | {"end": "}"}
+    placed: dict[Hashable, list[Comment]] = defaultdict(list)
+    for each in comments:
+        line: Hashable = frozenset(each.line) if isinstance(each.line, tuple) else each.line
+        if line in body or line == "head":
+            placed[line].append(each)
+        else:
+            placed["head"].append(Comment(str(each)))
+    yield from _commented(f"{head} {{", placed["head"])
+    for line, text in body.items():
+        yield from _commented(text, placed[line], "  ") if line in placed else [text]
+
+
+def _commented(line: str, comments: list[Comment], indent: str = "") -> list[str]:
+    """A line below its comments, or with one beside it."""
+    above = comments
+    if len(beside := [each for each in comments if each.beside]) == 1:
+        above = [each for each in comments if not each.beside]
+        line = f"{line}  {_comment(beside[0], indent)}"
+    return [*(indent + _comment(each, indent) + "\n" * each.spaced for each in above), line]
+
+
+def _comment(comment: Comment, indent: str) -> str:
+    lines = (f"// {_one_line(line)}".rstrip() for line in re.split(r"\r\n?|\n", comment.text))
+    return comment.typed or f"\n{indent}".join(lines)
+
+
+def _property_text(each: Property) -> str:
+    """Other programs need a word at the start."""
+    if each.typed or (not each.key and re.fullmatch(r"[A-Za-z][\w ,.:-]*", each.value)):
+        return f"property {each.typed or each.value};"
+    key = re.sub(r"^\W|[^\w.-]+", "_", each.key or "note")
+    return f"property {key} = {quoted(_one_line(each.value))};"
+
+
+def _declaration(variable: Variable, states: Sequence[str]) -> Iterator[Statement]:
+    """The label and the position keep their place and spelling, unless they were changed."""
+    yield "type", f"type discrete [ {len(states)} ] {{ {', '.join(states)} }};"
+    display = {}
+    if variable.label:
+        display["label"] = _property_text(Property("label", variable.label))
+    if variable.position:
+        display["position"] = f"property position = {coordinates(variable.position)};"
+    for number, each in enumerate(p for p in variable.properties if p.block == "declaration"):
+        key = each.key.lower()
+        current = {"label": variable.label, "position": variable.position}.get(key)
+        unchanged = current == (point(each.value) if key == "position" else each.value)
+        if not each.is_display or (unchanged and (each.typed or key not in display)):
+            display.pop(key, None)
+            yield number, _property_text(each)
+        elif key in display:
+            yield number, display.pop(key)
+    yield from display.items()
+
+
+def _table(
+    writer: Writer, variable: Variable, states: Mapping[str, Sequence[str]], keyed: bool
+) -> Iterator[Statement]:
+    """The properties and rows. If `keyed`, a row goes by its setting, so that comments find it."""
+    yield from enumerate(
+        _property_text(each) for each in variable.properties if each.block == "table"
+    )
+    parents, rows = variable.parents, writer.rows(variable, ", ")
+    settings = writer.network.settings(parents)
+    for setting, spelt, text in zip(
+        settings, product(*map(states.__getitem__, parents)), rows, strict=True
+    ):
+        line = frozenset(zip(parents, setting, strict=True)) if keyed else setting
+        yield line, f"({', '.join(spelt)}) {text};" if spelt else f"table {text};"

@@ -7,11 +7,13 @@ from itertools import chain
 import numpy as np
 
 from bnet.errors import InputError
-from bnet.factor import Array
-from bnet.formats import limits, numbers
-from bnet.formats.draft import Draft, Family, Fault
+from bnet.factors.factor import Array
+from bnet.formats import numbers
+from bnet.formats.draft import Draft, Family, Fault, check_variables
 from bnet.graph.dag import Dag
-from bnet.network import Network, Variable
+from bnet.model.cpd import CPD, MAX_ENTRIES, NoisyMax
+from bnet.model.network import Network
+from bnet.model.variable import Variable
 from bnet.text import count, listing
 
 _NO_TABLE = "has no table; give its probabilities"  # any other fault tells more
@@ -42,12 +44,17 @@ def _raise_first(draft: Draft, faults: list[Fault]) -> None:
         raise error
 
 
-def assemble(draft: Draft, tables: dict[str, Array]) -> Network:
+def assemble(draft: Draft, tables: dict[str, Array | CPD]) -> Network:
     """The network of a draft whose structure is sound. A table with a fault becomes uniform."""
-    for name in draft.spoilt & draft.nodes.keys():
+    for name in draft.invalid & draft.nodes.keys():
         node = draft.nodes[name]
         family = draft.families.setdefault(name, Family(node, [], node.at, 1))
-        tables[name] = np.full((family.height, len(node.states)), 1 / len(node.states))
+        uniform = np.full(len(node.states), 1 / len(node.states))
+        if family.height * len(uniform) <= MAX_ENTRIES:
+            tables[name] = np.tile(uniform, (family.height, 1))
+        else:  # a wide gate, with a fault
+            idle = (np.eye(len(uniform))[[-1] * len(each.states)] for each in family.parents)
+            tables[name] = NoisyMax(idle, uniform)
     variables = (
         Variable(
             name,
@@ -68,10 +75,11 @@ def assemble(draft: Draft, tables: dict[str, Array]) -> Network:
         comments=draft.comments,
         properties=draft.properties,
         sources={draft.path: draft.format} if draft.path else {},
+        notes=_notes(draft),
     )
 
 
-def notes(draft: Draft) -> Iterator[str]:
+def _notes(draft: Draft) -> Iterator[str]:
     """What a built draft assumed, where its file left room for doubt."""
     name = draft.source.name
     if draft.weights:
@@ -84,23 +92,23 @@ def notes(draft: Draft) -> Iterator[str]:
     yield from (f"{name}: {note}" for note in draft.notes)
 
 
-def validate(draft: Draft) -> dict[str, Array]:
+def validate(draft: Draft) -> dict[str, Array | CPD]:
     """Add the faults that only the whole draft shows, and return the tables as numbers."""
-    limits.check_variables(draft.source, len(draft.nodes))
+    check_variables(draft.source, len(draft.nodes))
     if draft.refused:
         _report_refused(draft)
     if not draft.nodes and not draft.faults:
         draft.fault(0, "the file declares no variable; is it the one you meant?")
     _check_cycles(draft)
-    tables: dict[str, Array] = {}
+    tables: dict[str, Array | CPD] = {}
     by_width: dict[int, list[Family]] = defaultdict(list)
     for name, node in draft.nodes.items():
         family = draft.families.get(name)
         if family and family.rows:
             by_width[len(node.states)].append(family)
-        elif family and family.table is not None:
-            tables[name] = family.table
-        elif name not in draft.spoilt:
+        elif family and family.gate:
+            tables[name] = family.gate
+        elif name not in draft.invalid:
             draft.table_fault(name, (family or node).at, f"{name} {_NO_TABLE}")
     for width, alike in by_width.items():
         tables.update(_tables(draft, alike, width))

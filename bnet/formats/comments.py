@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
-from bnet.annotations import Comment, Setting
 from bnet.formats.draft import Draft, Family
+from bnet.model.annotations import Comment, Setting
 
 _EMPTY_LINE = re.compile(r"[ \t]*\n[ \t]*\n\s*\S")
 _MARKS = re.compile(r"(?s)\A(?://+|%+|#+)(.*)|\A/\*+(.*?)\**\*/\Z|\A<!--(.*)-->\Z")

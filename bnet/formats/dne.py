@@ -5,12 +5,11 @@ from itertools import pairwise
 
 from lark import Token
 
-from bnet.formats import comments, gates, numbers, rows
-from bnet.formats.draft import Draft, Family, Node, UnreadableError, intervals
+from bnet.formats import comments, numbers, rows
+from bnet.formats.draft import Declaration, Draft, Family, UnreadableError, intervals
 from bnet.formats.syntax import (
     ABSENT,
     STRING,
-    Block,
     Field,
     Syntax,
     description,
@@ -19,6 +18,7 @@ from bnet.formats.syntax import (
     properties,
     start,
 )
+from bnet.source import Phrase
 
 _SYNTAX = Syntax(
     "dne",
@@ -63,7 +63,9 @@ def read(draft: Draft) -> None:
     comments.attach(draft, [comments.Anchor(start(network.children[0]), ""), *anchors])
 
 
-def _annotate(draft: Draft, owner: Draft | Node, block: Block, said: dict[str, Field]) -> None:
+def _annotate(
+    draft: Draft, owner: Draft | Declaration, block: Phrase, said: dict[str, Field]
+) -> None:
     owner.comments += description(said.get("comment"))
     for user in _inner(block, "user"):
         pairs: list[tuple[str, str]] = []
@@ -71,13 +73,13 @@ def _annotate(draft: Draft, owner: Draft | Node, block: Block, said: dict[str, F
         owner.properties += properties(pairs)
 
 
-def _head(block: Block) -> list[str]:
+def _head(block: Phrase) -> list[str]:
     """The words that open a block, as in `node Rain {`."""
     head: Token = block.children[0]
     return head.partition("{")[0].split()
 
 
-def _name(block: Block) -> str:
+def _name(block: Phrase) -> str:
     words = _head(block)
     if len(words) != 2 or "(" in words[1]:
         problem = "expected 'node Name {'; if nodes inherit fields, save the file again in Netica"
@@ -85,16 +87,16 @@ def _name(block: Block) -> str:
     return words[1]
 
 
-def _inner(block: Block, *kinds: str) -> list[Block]:
-    inner = [part for part in block.children if isinstance(part, Block)]
+def _inner(block: Phrase, *kinds: str) -> list[Phrase]:
+    inner = [part for part in block.children if isinstance(part, Phrase)]
     return [each for each in inner if _head(each)[0].lower() in kinds]
 
 
-def _runs(block: Block) -> list[Token]:
+def _runs(block: Phrase) -> list[Token]:
     return [part for part in block.children[1:-1] if isinstance(part, Token)]
 
 
-def _fields(draft: Draft, block: Block) -> dict[str, Field]:
+def _fields(draft: Draft, block: Phrase) -> dict[str, Field]:
     return fields(draft, _runs(block), _FIELD, _WANTED)
 
 
@@ -119,8 +121,10 @@ def _kind(said: dict[str, Field]) -> str:
     return "nature"
 
 
-def _declare(draft: Draft, block: Block, said: dict[str, Field]) -> Node:
-    node = Node(_name(block), tuple(said.get("states", ABSENT).items()), start(block.children[0]))
+def _declare(draft: Draft, block: Phrase, said: dict[str, Field]) -> Declaration:
+    node = Declaration(
+        _name(block), tuple(said.get("states", ABSENT).items()), start(block.children[0])
+    )
     size = size if re.fullmatch("[0-9]{1,4}", size := _word(said, "numstates")) else ""
     if not node.states:
         levels, titles = (said.get(name, ABSENT).items() for name in ("levels", "statetitles"))
@@ -141,7 +145,7 @@ def _fill(draft: Draft, family: Family, said: dict[str, Field]) -> None:
     if function and (not probs or _word(said, "chance") == "determin"):
         typed = function.items()
         states = {result: _result(family.child.states, said, result) for result in set(typed)}
-        gates.fill_function(draft, family, [states[result] for result in typed], function.at)
+        rows.fill_function(draft, family, [states[result] for result in typed], function.at)
     elif probs and (typed := _short_rows(family, probs)):
         rows.cut(family, probs.flat(), probs.at, typed, len(family.child.states) - 1)
         family.rows = list(map(numbers.completed, family.rows or ()))

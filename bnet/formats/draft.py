@@ -12,14 +12,16 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
-from bnet.annotations import Comment, Property, Setting
-from bnet.factor import Array
-from bnet.formats import limits
+from bnet.errors import LimitError
+from bnet.factors.indexing import setting_at
+from bnet.model.annotations import Comment, Property, Setting
+from bnet.model.cpd import CPD, MAX_ENTRIES
+from bnet.names import Suggestions
 from bnet.source import Source, undecoded
-from bnet.suggestions import Speller
-from bnet.text import count
+from bnet.text import amount, count
 
 FirstParent: TypeAlias = Literal["fastest", "slowest", "agrum", "pgmpy"]
+MAX_VARIABLES = 1_000_000
 NOT_UTF8 = "this is not UTF-8 text; name its code page: --encoding cp1252"
 
 
@@ -37,7 +39,7 @@ class UnreadableError(Exception):
 
 
 @dataclass(slots=True)
-class Node:
+class Declaration:
     """A variable as declared."""
 
     name: str
@@ -50,7 +52,7 @@ class Node:
     properties: list[Property] = field(default_factory=list)
 
     def name_states(self, size: int, titles: Sequence[str], values: Sequence[str]) -> None:
-        """States with no names go by their titles, or their values, or else their indices."""
+        """Indices with no names go by their titles, or their values, or else their indices."""
         for found in (titles, values):
             if len(found) == len({*found} - {""}) == size:
                 self.states = tuple(found)
@@ -64,21 +66,17 @@ class Node:
 class Family:
     """A variable's parents, and its table as typed."""
 
-    child: Node
-    parents: list[Node]
+    child: Declaration
+    parents: list[Declaration]
     at: int
     height: int  # the number of settings of the parents
     rows: list[str] | None = None  # a text of numbers for each, the last parent changing fastest
-    table: Array | None = None  # in place of rows, where the file gives a formula
+    gate: CPD | None = None  # in place of rows, where the file gives a rule
     locate: Callable[[int], int] | None = None  # the offset of a row, worked out only for a fault
 
     def setting(self, row: int) -> Setting:
         """Each parent with its state in a row."""
-        setting = []
-        for parent in reversed(self.parents):
-            row, state = divmod(row, len(parent.states))
-            setting.append((parent.name, parent.states[state]))
-        return tuple(reversed(setting))
+        return tuple(setting_at(row, {each.name: each.states for each in self.parents}).items())
 
     def row_name(self, row: int) -> str:
         """`Ferry given Wind=gusty, Tide=ebb`."""
@@ -95,11 +93,11 @@ class Draft:
     first_parent: FirstParent | None = None  # what the user says of the order of the rows
     format: str = ""
     name: str = ""
-    nodes: dict[str, Node] = field(default_factory=dict)
+    nodes: dict[str, Declaration] = field(default_factory=dict)
     families: dict[str, Family] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)
     refused: list[tuple[int, str, str]] = field(default_factory=list)  # offset, kind and name
-    spoilt: set[str] = field(default_factory=set)  # names with a fault, which needs no echo
+    invalid: set[str] = field(default_factory=set)  # names with a fault, which needs no echo
     weights: set[str] | None = None  # if rows need not sum to 1, those found not to
     entries: int = 0
     uniform: list[Family] = field(default_factory=list)  # tables left out, as the format allows
@@ -109,18 +107,18 @@ class Draft:
     properties: list[Property] = field(default_factory=list)
     path: str = ""  # absolute, if it was read from a file
 
-    def fault(self, at: int, message: str, spoils: str = "") -> None:
+    def fault(self, at: int, message: str, invalidates: str = "") -> None:
         self.faults.append(Fault(at, message))
-        self.spoilt.add(spoils)
+        self.invalid.add(invalidates)
 
     def table_fault(self, name: str, at: int, message: str) -> None:
         self.faults.append(Fault(at, message, name))
-        self.spoilt.add(name)
+        self.invalid.add(name)
 
     def refuse(self, name: str, kind: str, at: int) -> None:
         """Note a node that is no discrete chance variable."""
         self.refused.append((at, kind, name))
-        self.spoilt.add(name)
+        self.invalid.add(name)
 
     def fill_uniform(self, family: Family) -> None:
         """Give a family the uniform table, which its format means by leaving the table out."""
@@ -128,7 +126,7 @@ class Draft:
         family.rows = [" ".join([repr(1 / size)] * size)] * family.height
         self.uniform.append(family)
 
-    def declare(self, node: Node) -> None:
+    def declare(self, node: Declaration) -> None:
         name, states = node.name, node.states
         if name in self.nodes:
             self.fault(node.at, f"{name} is declared twice; remove or rename one")
@@ -143,14 +141,19 @@ class Draft:
             self.fault(node.at, f"{name} lists the state {_repeated(states)} twice")
         self.nodes[name] = node
 
-    def check_count(self, node: Node, promised: str, at: int) -> None:
+    def check_count(self, node: Declaration, promised: str, at: int) -> None:
         """Compare a variable's states with the count, in digits, that stands beside them."""
         if promised and int(promised) != len(node.states):
             promise = f"{node.name} declares {count(int(promised), 'state')}"
             self.fault(at, f"{promise} but lists {len(node.states)}; correct the count")
 
-    def family(self, child: str, parents: Sequence[str], at: int) -> Family | None:
-        """Start a variable's table, once all variables are declared. None if it cannot be read."""
+    def family(
+        self, child: str, parents: Sequence[str], at: int, compact: bool = False
+    ) -> Family | None:
+        """Start a variable's CPD, once all variables are declared. None if it cannot be read.
+
+        A `compact` one is not stored row by row, and so does not count towards the limit.
+        """
         try:
             node, above = self.nodes[child], [self.nodes[name] for name in parents]
         except KeyError:
@@ -162,25 +165,29 @@ class Draft:
         elif len(set(parents)) < len(parents):
             self.fault(at, f"{child} lists its parent {_repeated(parents)} twice")
         elif entries := height * len(node.states):
-            self.entries += entries  # before it is expanded: one line can stand for billions
-            if self.entries > limits.MAX_ENTRIES:
-                raise limits.too_many_entries(self.source, at, child, entries)
+            self.entries += entries * (
+                not compact
+            )  # before it is expanded: one line can stand for billions
+            if self.entries > MAX_ENTRIES:
+                raise too_many_entries(self.source, at, child, entries)
             family = self.families[child] = Family(node, above, at, height)
             return family
-        self.spoilt.add(child)
+        self.invalid.add(child)
         return None
 
     def _report_unknown(self, child: str, parents: Sequence[str], at: int) -> None:
         for name in (child, *parents):
-            if name not in self.nodes and name not in self.spoilt:
+            if name not in self.nodes and name not in self.invalid:
                 role = "has a table" if name == child else f"is a parent of {child}"
-                hint = self._speller.hint(name)
+                hint = self._suggestions.hint(name)
                 self.fault(self._near(name, at), f"{name} {role} but is not declared; {hint}")
-        self.spoilt.update([child] if child in self.nodes else self._speller.nearest(child)[:1])
+        self.invalid.update(
+            [child] if child in self.nodes else self._suggestions.nearest(child)[:1]
+        )
 
     @cached_property
-    def _speller(self) -> Speller:
-        return Speller(self.nodes)
+    def _suggestions(self) -> Suggestions:
+        return Suggestions(self.nodes)
 
     def _near(self, word: str, at: int) -> int:
         """The offset of a word that stands soon after `at`, or else `at` itself."""
@@ -202,3 +209,18 @@ def _repeated(items: Sequence[str]) -> str:
             break
         seen.add(item)
     return item
+
+
+def check_variables(source: Source, variables: int) -> None:
+    if variables > MAX_VARIABLES:
+        raise LimitError(
+            f"{source.name} has over {MAX_VARIABLES:,} variables, the limit; split the network"
+        )
+
+
+def too_many_entries(source: Source, at: int, name: str, entries: int) -> LimitError:
+    return LimitError(
+        f"{source.place(at)}: the table of {name} has {amount(entries)} entries, which takes the "
+        f"network past the limit of {MAX_ENTRIES:,}; use fewer states, or gather its parents in "
+        "groups, under intermediate variables"
+    )

@@ -5,8 +5,8 @@ import re
 from lark import Token
 
 from bnet.formats import bif, comments, rows
-from bnet.formats.draft import Draft, Family, Node
-from bnet.formats.rows import Row
+from bnet.formats.draft import Declaration, Draft, Family
+from bnet.formats.rows import KeyedRow
 from bnet.formats.syntax import (
     ABSENT,
     STRING,
@@ -41,7 +41,7 @@ def read(draft: Draft) -> None:
             anchors.append(comments.Anchor(start(head), ""))
         elif kind == "node":
             name = head.partition("{")[0].split()[1]
-            _declare(draft, Node(name, (), start(head)), rest[:-1])
+            _declare(draft, Declaration(name, (), start(head)), rest[:-1])
             anchors += comments.span(start(head), start(rest[-1]), name)
     for kind, (head, *rest) in blocks:
         if kind == "probability":
@@ -52,7 +52,7 @@ def read(draft: Draft) -> None:
     comments.attach(draft, anchors)
 
 
-def _declare(draft: Draft, node: Node, runs: list[Token]) -> None:
+def _declare(draft: Draft, node: Declaration, runs: list[Token]) -> None:
     others: list[tuple[str, str]] = []
     attributes = fields(draft, runs, _ATTRIBUTE, _WANTED, others)
     node.comments, node.properties = description(attributes.get("description")), properties(others)
@@ -80,12 +80,14 @@ def _fill(draft: Draft, family: Family, statements: list[Token]) -> None:
             draft.table_fault(name, start(token), f"the rows of {name} {bif.NOISY}")
             return
         if token.type == "DEFAULT":
-            defaults.append(Row((), token[len("default") : -1].lstrip()[1:], start(token)))
+            defaults.append(KeyedRow((), token[len("default") : -1].lstrip()[1:], start(token)))
         elif token.type == "NUMBERS":
-            keyed.append(Row((), token[:-1], start(token)))
+            keyed.append(KeyedRow((), token[:-1], start(token)))
         else:
             found = re.finditer(r"\(([^)]*)\)\s*[:=]([^;]*);", token)
-            keyed += [Row(bif.names(row[1]), row[2], start(token) + row.start()) for row in found]
+            keyed += [
+                KeyedRow(bif.names(row[1]), row[2], start(token) + row.start()) for row in found
+            ]
     if len(defaults) > 1:
         draft.table_fault(name, defaults[1].at, f"{name} has a second 'default' row; keep one")
     elif statements:

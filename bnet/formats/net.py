@@ -1,12 +1,14 @@
-"""Reading Hugin NET. `grammars/net.lark` gives its syntax, and this module its meaning."""
+"""Hugin NET. `grammars/net.lark` gives its syntax, and this module its meaning."""
 
+import math
 import re
+from collections.abc import Iterator, Sequence
 
 from lark import Token
 
 from bnet.formats import comments, rows
 from bnet.formats.bif import NOISY
-from bnet.formats.draft import Draft, Family, Node, UnreadableError, intervals
+from bnet.formats.draft import Declaration, Draft, Family, UnreadableError, intervals
 from bnet.formats.syntax import (
     ABSENT,
     STRING,
@@ -18,6 +20,10 @@ from bnet.formats.syntax import (
     properties,
     start,
 )
+from bnet.formats.writer import Writer, identifier, keyed, one_line, prose
+from bnet.model.network import Network
+from bnet.model.variable import Variable
+from bnet.text import quoted
 
 _SYNTAX = Syntax(
     "net",
@@ -35,6 +41,10 @@ _SETTING = re.compile(
     r"(?i)HR_|HRUNTIME_|DSLx|jengine|(ID|diagnosistype|excludepolicy|is(decision|map)variable)$"
 )
 _SOUND_AGRUM = (1, 9)  # some versions before it ran the first parent fastest
+_KEYWORDS = {"net", "class", "node", "discrete", "continuous", "decision", "utility", "function"}
+_KEYWORDS |= {"instance", "temporal", "potential", "data", "states"}
+_ATTRIBUTES = {"name", "label", "position", "subtype", "state_values", "node_size", "software"}
+_ATTRIBUTES |= {"hr_desc", "model_data", "model_nodes", "experience", "fading"}
 
 
 def read(draft: Draft) -> None:
@@ -79,12 +89,12 @@ def _refuse_lookalikes(text: str) -> None:
         raise UnreadableError(found.start(1), problem)
 
 
-def _declare(draft: Draft, head: Token, attributes: dict[str, Field]) -> Node | None:
+def _declare(draft: Draft, head: Token, attributes: dict[str, Field]) -> Declaration | None:
     *words, name = head.partition("{")[0].split()
     if kinds := [word for word in map(str.lower, words) if word not in ("discrete", "node")]:
         draft.refuse(name, " ".join(kinds), start(head))
         return None
-    node = Node(name, tuple(attributes.get("states", ABSENT).items()), start(head))
+    node = Declaration(name, tuple(attributes.get("states", ABSENT).items()), start(head))
     values = _values(attributes)
     node.name_states(len(node.states or values), node.states, values)
     if (label := attributes.get("label", ABSENT).words()) != name:
@@ -120,3 +130,60 @@ def _define(draft: Draft, head: Token, attributes: dict[str, Field]) -> Family |
         else:
             draft.fill_uniform(family)
     return family
+
+
+def write(writer: Writer) -> Iterator[str]:
+    network = writer.network
+    names, states = writer.names(_spelt), writer.states(one_line)
+    positions = writer.whole_positions()
+    yield from ["net", "{"]
+    if network.name:
+        yield f"    name = {quoted(one_line(network.name))};"
+    yield from [*_annotations(network), "}"]
+    for name, variable in network.variables.items():
+        yield from ["", f"node {names[name]}", "{"]
+        if label := variable.label or (name if name != names[name] else ""):
+            yield f"    label = {quoted(one_line(label))};"
+        if name in positions:
+            yield "    position = ({} {});".format(*positions[name])
+        yield from [
+            f"    states = ({' '.join(map(quoted, states[name]))});",
+            *_annotations(variable),
+            "}",
+        ]
+    for name, variable in network.variables.items():
+        given = "".join(f" {names[parent]}" for parent in variable.parents)
+        sizes = [network.sizes[parent] for parent in variable.parents]
+        data = "\n           ".join(_nested(writer.rows(variable), sizes))
+        data = re.sub(r"([0-9]+)(\.[0-9]+)?[eE]-0*(?=[0-9])", _as_samiam_writes, data)
+        yield from ["", f"potential ({names[name]}{' |' if given else ''}{given})", "{"]
+        yield from [f"    data = {data};", "}"]
+
+
+def _as_samiam_writes(number: re.Match[str]) -> str:
+    """SamIam is strict about exponents, and reads at least its own: 1.0E-5."""
+    return f"{number[1]}{number[2] or '.0'}E-"
+
+
+def _annotations(owner: Network | Variable) -> Iterator[str]:
+    """aGrUM cannot read an escaped quote, so the text has single ones."""
+    texts = [("HR_Desc", prose(owner.comments))] if owner.comments else []
+    texts += [(k, text.replace("\\", "\\\\")) for k, text in keyed(owner.properties, _attribute)]
+    return ('    {} = "{}";'.format(key, text.replace('"', "'")) for key, text in texts)
+
+
+def _attribute(key: str) -> str:
+    return f"{key}_" if key.lower() in _ATTRIBUTES else _spelt(key)
+
+
+def _spelt(name: str) -> str:
+    return f"{name}_" if name.lower() in _KEYWORDS else identifier(name, "A-Za-z_")
+
+
+def _nested(rows: Sequence[str], sizes: Sequence[int]) -> Iterator[str]:
+    """Rows in a pair of parentheses for each parent."""
+    groups = [math.prod(sizes[i:]) for i in range(len(sizes))]
+    for row, text in enumerate(rows):
+        opened = sum(row % group == 0 for group in groups)
+        closed = sum((row + 1) % group == 0 for group in groups)
+        yield f"{'(' * opened:>{len(groups)}}({text}){')' * closed}"

@@ -10,10 +10,11 @@ import numpy as np
 
 from bnet.formats import numbers
 from bnet.formats.draft import Draft, Family
+from bnet.model.cpd import Deterministic
 from bnet.text import count, listing
 
 
-class Row(NamedTuple):
+class KeyedRow(NamedTuple):
     key: Sequence[str]  # a state of each parent
     text: str
     at: int
@@ -57,17 +58,17 @@ def cut(family: Family, text: str, at: int, typed: Sequence[str], width: int) ->
 def fill_keyed(
     draft: Draft,
     family: Family,
-    rows: Sequence[Row],
-    default: Row | None = None,
+    rows: Sequence[KeyedRow],
+    default: KeyedRow | None = None,
     states: Sequence[Sequence[str]] | None = None,
 ) -> None:
     """Give a family rows listed in any order. Keys name the parents' own states, or `states`."""
     name, states = family.child.name, states or [parent.states for parent in family.parents]
     indices = [{state: i for i, state in enumerate(each)} for each in states]
     if any(len(index) < len(each) for index, each in zip(indices, states, strict=True)):
-        draft.spoilt.add(name)  # a parent lists a state twice, and has the fault
+        draft.invalid.add(name)  # a parent lists a state twice, and has the fault
         return
-    placed: dict[int, Row] = {}
+    placed: dict[int, KeyedRow] = {}
     astray, missing_at = 0, family.at
     for row in rows:
         if problem := _key_problem(family, row.key, indices):
@@ -102,7 +103,7 @@ def _key_problem(family: Family, key: Sequence[str], indices: list[dict[str, int
 
 
 def _report_incomplete(
-    draft: Draft, family: Family, placed: dict[int, Row], astray: int, at: int
+    draft: Draft, family: Family, placed: dict[int, KeyedRow], astray: int, at: int
 ) -> None:
     """Check the rows that are there, and name one that is not, unless other faults explain it."""
     name = family.child.name
@@ -172,10 +173,24 @@ def settle_order(draft: Draft, evidence: str) -> None:
             if not asked:
                 draft.table_fault(name, family.at, problem)
             asked = True
-            draft.spoilt.add(name)
+            draft.invalid.add(name)
 
 
 def _reorder(family: Family, rows: list[str], order: list[int]) -> None:
     locate = family.locate
     family.rows = [rows[row] for row in order]
     family.locate = locate and (lambda row: locate(order[row]))
+
+
+def fill_function(draft: Draft, family: Family, results: Sequence[str], at: int) -> None:
+    """Give a family its table from the child's one state for each setting of the parents."""
+    name, states = family.child.name, family.child.states
+    index = {state: i for i, state in enumerate(states)}
+    if unknown := [result for result in results if result not in index]:
+        problem = f"names '{unknown[0]}', but its states are {listing(states)}"
+        draft.table_fault(name, at, f"the function of {name} {problem}")
+    elif len(results) != family.height:
+        problem = f"has {count(len(results), 'result')} for {count(family.height, 'setting')}"
+        draft.table_fault(name, at, f"the function of {name} {problem} of its parents")
+    else:
+        family.gate = Deterministic([index[result] for result in results], len(states))

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from lark import Lark, Token, UnexpectedInput
 
-from bnet.annotations import Comment, Property
 from bnet.formats.draft import Draft, Fault, UnreadableError
-from bnet.source import grammar, stopped_at
+from bnet.model.annotations import Comment, Property
+from bnet.source import Phrase, grammar, stopped_at
 from bnet.text import unquoted
 
 # An escaped quote opens no string, or each of a run of them would be followed to the file's end.
@@ -20,13 +20,6 @@ _ITEM = re.compile(rf'{STRING}|[^\s,(){{}}"]+')
 _COORDINATE = r"\s*+(-?[0-9]{1,9}(?:\.[0-9]*)?(?:[eE][-+]?[0-9])?)"
 # The head of a block, such as `variable X {`, even if its keyword is mistyped.
 _OPENING = r"(?im)^[ \t]*(?!type\b|property\b|table\b|default\b)[a-z]++[^;{}=:]{0,999}+\{"
-
-
-class Block(NamedTuple):
-    """What a rule of a grammar matched: its name, and all its tokens and inner blocks."""
-
-    data: str
-    children: list[Any]
 
 
 class Field(NamedTuple):
@@ -65,7 +58,7 @@ class Syntax:
 
     @cached_property
     def _parser(self) -> Lark:
-        return grammar(self.name, tree_class=Block, keep_all_tokens=True)
+        return grammar(self.name, tree_class=Phrase, keep_all_tokens=True)
 
     @cached_property
     def _comment(self) -> re.Pattern[str]:
@@ -108,7 +101,7 @@ class Syntax:
             except UnexpectedInput as error:
                 fault = self._fault(piece, error, "file" if end == len(text) else "block")
                 draft.fault(begin + fault.at, fault.message)
-                draft.spoilt.update(map(unquoted, re.findall(r'".*?"|[^\s,|;(){}"]+', piece)))
+                draft.invalid.update(map(unquoted, re.findall(r'".*?"|[^\s,|;(){}"]+', piece)))
             else:
                 _shift(tree.children, begin)
                 yield from tree.children

@@ -1,15 +1,31 @@
-"""Reading UAI. `grammars/uai.lark` gives its syntax, and this module its meaning."""
+"""UAI. `grammars/uai.lark` gives its syntax, and this module its meaning.
+
+It is written with no comments, which most solvers cannot read.
+"""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
 from lark import Token
 
-from bnet.factor import Array
-from bnet.formats import comments, limits, rows
-from bnet.formats.draft import Draft, Family, Node, UnreadableError
+from bnet.factors.factor import Array
+from bnet.formats import comments, rows
+from bnet.formats.draft import (
+    Declaration,
+    Draft,
+    Family,
+    UnreadableError,
+    check_variables,
+    too_many_entries,
+)
 from bnet.formats.syntax import Syntax, start
+from bnet.formats.writer import Writer
+from bnet.model.cpd import MAX_ENTRIES
+from bnet.model.network import Network
+from bnet.model.variable import Variable
+from bnet.text import count
 
 _SYNTAX = Syntax(
     "uai", {"KIND": "BAYES", "NUMBERS": "the number of variables"}, string="(?!)", resumes=False
@@ -111,16 +127,16 @@ def _from_pgmpy(draft: Draft, tables: list[tuple[Family, str, int]], marked: boo
 
 def _declare(draft: Draft, numbers: _Numbers) -> None:
     variables = numbers.whole("the number of variables")
-    limits.check_variables(draft.source, variables)
+    check_variables(draft.source, variables)
     numerals = cache(lambda size: tuple(map(str, range(size))))
     entries = 0  # at the least
     for name in map(str, range(variables)):
         size = numbers.whole("a number of states")
-        if (entries := entries + size) > limits.MAX_ENTRIES:
-            raise limits.too_many_entries(draft.source, numbers.at, name, size)
+        if (entries := entries + size) > MAX_ENTRIES:
+            raise too_many_entries(draft.source, numbers.at, name, size)
         if entries > len(numbers.text):
             raise UnreadableError(numbers.at, "the file is too short for so many states")
-        draft.declare(Node(name, numerals(size), numbers.at, numbered=True))
+        draft.declare(Declaration(name, numerals(size), numbers.at, numbered=True))
 
 
 def _family(draft: Draft, numbers: _Numbers) -> Family | None:
@@ -147,3 +163,24 @@ def _named_scopes(draft: Draft, scopes_end: int) -> bool:
     first = min((family.at for family in draft.families.values()), default=scopes_end)
     lines = text[first : text.find("\n", scopes_end)].split("\n")
     return sum(bool(re.match(r"[0-9\s]*[0-9]\s*#", line)) for line in lines) >= len(draft.families)
+
+
+def write(writer: Writer) -> Iterator[str]:
+    network = writer.network
+    if not all(variable.numbered for variable in network):
+        writer.notes.append(
+            "UAI has no names, labels or positions: variables and states are numbered from 0, "
+            "in the order of their declaration"
+        )
+    owners: list[Network | Variable] = [network, *network]
+    if lost := sum(len(o.comments) + sum(not p.is_display for p in o.properties) for o in owners):
+        writer.notes.append(
+            f"UAI has no place for {count(lost, 'comment or property', 'comments and properties')}"
+        )
+    number = {name: str(i) for i, name in enumerate(network.variables)}
+    yield from ["BAYES", str(len(network)), " ".join(map(str, network.sizes.values()))]
+    yield str(len(network))
+    for scope in map(network.dag.family, network.variables):
+        yield " ".join([str(len(scope)), *(number[name] for name in scope)])
+    for variable in network:
+        yield from ["", str(variable.table.size), *writer.rows(variable)]

@@ -1,18 +1,27 @@
-"""Reading XDSL, the format of GeNIe and SMILE. Identifiers are the names, and names the labels."""
+"""XDSL, the format of GeNIe and SMILE. Identifiers are the names, and names the labels."""
 
 import re
+from collections.abc import Iterator, Mapping, Sequence
+from html import escape
+from statistics import fmean
 from xml.etree.ElementTree import Element
 
-from bnet.annotations import Comment, Property
-from bnet.factor import Array
-from bnet.formats import comments, gates, numbers, rows
-from bnet.formats.draft import Draft, Family, Node, intervals
+from bnet.factors.factor import Array
+from bnet.formats import comments, numbers, rows
+from bnet.formats.draft import Declaration, Draft, Family, intervals
 from bnet.formats.markup import Document, text_of
 from bnet.formats.syntax import point
+from bnet.formats.writer import Writer, identifier, keyed, one_line, prose
+from bnet.graph.dag import Dag
+from bnet.model.annotations import Comment, Property
+from bnet.model.cpd import NoisyMax
+from bnet.model.variable import Variable
 from bnet.text import count
 
 _TABLES = {"cpt": "probabilities", "deterministic": "resultingstates", "noisymax": "parameters"}
 _OTHERS = {"equation": "continuous (equation)", "mau": "utility", "noisyadder": "noisy-adder"}
+_HALF_WIDTH, _HALF_HEIGHT = 40, 20  # of a node's box, whose centre is its position
+_ACROSS, _DOWN = 120, 90  # from one box to the next
 
 
 def read(draft: Draft) -> None:
@@ -30,7 +39,6 @@ def read(draft: Draft) -> None:
         draft.comments += _comments(root.findall(f"extensions/{path}"))
     anchors = [anchor for each in chance for anchor in document.anchors(each, each.get("id", ""))]
     comments.attach(draft, [comments.Anchor(document.at(root), ""), *anchors])
-    # Every size is checked against the limit before any gate is expanded.
     families = [_family(draft, document, element) for element in chance]
     for element, family in zip(chance, families, strict=True):
         if family and (table := document.only(element, _TABLES[element.tag])) is not None:
@@ -47,7 +55,9 @@ def _declare(draft: Draft, document: Document, element: Element) -> bool:
         draft.refuse(name, "dynamic (time-slice)", at)
     else:
         states = [state.get("id", "") for state in element.findall("state")]
-        node = Node(name, tuple(states), at, properties=_properties(element.findall("property")))
+        node = Declaration(
+            name, tuple(states), at, properties=_properties(element.findall("property"))
+        )
         if not any(states) and element.tag != "deterministic":  # whose results name the states
             values = intervals(text_of(element.find("intervals")).split())
             node.name_states(
@@ -71,7 +81,7 @@ def _comments(elements: list[Element]) -> list[Comment]:
     ]
 
 
-def _describe(node: Node, element: Element) -> None:
+def _describe(node: Declaration, element: Element) -> None:
     node.comments += _comments([each for each in element if each.tag.endswith("comment")])
     if (label := " ".join(text_of(element.find("name")).split())) != node.name:
         node.label = label
@@ -83,7 +93,7 @@ def _describe(node: Node, element: Element) -> None:
 
 def _family(draft: Draft, document: Document, element: Element) -> Family | None:
     parents = text_of(document.only(element, "parents")).split()
-    return draft.family(element.get("id", ""), parents, document.at(element))
+    return draft.family(element.get("id", ""), parents, document.at(element), element.tag != "cpt")
 
 
 def _fill(
@@ -92,17 +102,17 @@ def _fill(
     if element.tag == "cpt":
         rows.fill_flat(draft, family, text, at)
     elif element.tag == "deterministic":
-        gates.fill_function(draft, family, text.split(), at)
+        rows.fill_function(draft, family, text.split(), at)
     else:
         try:
             strengths = text_of(document.only(element, "strengths")).split()
-            family.table = _noisy_max(family, strengths, text)
+            family.gate = _noisy_max(family, strengths, text)
         except ValueError as problem:
             name = family.child.name
             draft.table_fault(name, at, f"the noisy-MAX gate {name} {problem}")
 
 
-def _noisy_max(family: Family, strengths: list[str], parameters: str) -> Array:
+def _noisy_max(family: Family, strengths: list[str], parameters: str) -> NoisyMax:
     """`strengths` has the number of each state's row among its parent's. The leak's row is last."""
     sizes = [len(parent.states) for parent in family.parents]
     strengths = strengths or [str(state) for size in sizes for state in range(size)]
@@ -116,7 +126,7 @@ def _noisy_max(family: Family, strengths: list[str], parameters: str) -> Array:
             raise ValueError(f"needs the strengths 0 to {size - 1}, once each, for {parent.name}")
         effects.append(draws[[first + int(row) for row in own]])
         first += size
-    return gates.noisy_max(draws[-1], effects)
+    return NoisyMax(effects, draws[-1])
 
 
 def _draws(parameters: str, height: int, width: int) -> Array:
@@ -136,3 +146,74 @@ def _from_agrum(draft: Draft, root: Element) -> bool:
     genie = root.find("extensions/genie")
     opening = draft.source.text[:1000].lower().partition("<smile")[0]
     return "agrum" in opening + ("" if genie is None else genie.get("app", "").lower())
+
+
+def write(writer: Writer) -> Iterator[str]:
+    network = writer.network
+    names, states = writer.names(_spelt), writer.states(_spelt)
+    title = _spelt(network.name or "unknown")
+    yield '<?xml version="1.0" encoding="UTF-8"?>'
+    yield from [f'<smile version="1.0" id="{title}" numsamples="10000">', "  <nodes>"]
+    for name in _parents_first(writer):
+        yield f'    <cpt id="{names[name]}">'
+        yield from (f'      <state id="{state}" />' for state in states[name])
+        if parents := network[name].parents:
+            yield f"      <parents>{' '.join(names[parent] for parent in parents)}</parents>"
+        yield f"      <probabilities>{' '.join(writer.rows(network[name]))}</probabilities>"
+        for key, value in keyed(network[name].properties, _spelt):
+            yield f'      <property id="{key}">{escape(value, quote=False)}</property>'
+        yield "    </cpt>"
+    yield from ["  </nodes>", "  <extensions>"]
+    yield f'    <genie version="1.0" app="bnet" name="{escape(one_line(network.name or title))}">'
+    if text := prose([*network.comments, *network.properties]):
+        yield f"      <comment>{escape(text, quote=False)}</comment>"
+    positions = _laid_out(network.dag, writer.whole_positions())
+    for name, variable in network.variables.items():
+        yield f'      <node id="{names[name]}">'
+        yield from _appearance(variable, *positions[name])
+        yield "      </node>"
+    yield from ["    </genie>", "  </extensions>", "</smile>"]
+
+
+def _spelt(name: str) -> str:
+    """SMILE takes any character beyond ASCII for a letter."""
+    return identifier("_".join(one_line(name).split()), "A-Za-z\xa1-\U0010ffff")
+
+
+def _parents_first(writer: Writer) -> Sequence[str]:
+    network = writer.network
+    rank = {name: i for i, name in enumerate(network.variables)}
+    if all(rank[parent] < rank[child] for parent, child in network.dag.arcs):
+        return list(rank)
+    writer.notes.append("XDSL lists parents before children, so the variables change order")
+    return network.dag.order
+
+
+def _laid_out(dag: Dag, given: Mapping[str, tuple[int, int]]) -> dict[str, tuple[int, int]]:
+    """A position for every node. Those without one go below the rest, in layers by their depth."""
+    positions, depth = dict(given), dict[str, int]()
+    layers: dict[int, list[str]] = {}
+    for name in dag.order:
+        depth[name] = 1 + max(map(depth.__getitem__, dag.parents[name]), default=0)
+        if name not in given:
+            layers.setdefault(depth[name], []).append(name)
+    y = max((y for _, y in given.values()), default=-_HALF_HEIGHT)
+    for _, layer in sorted(layers.items()):
+        under = {n: fmean([positions[p][0] for p in dag.parents[n]] or [0]) for n in layer}
+        x, y = -_HALF_WIDTH, y + _DOWN
+        for name in sorted(layer, key=under.__getitem__):
+            x = max(x + _ACROSS, round(under[name]))
+            positions[name] = x, y
+    return positions
+
+
+def _appearance(variable: Variable, x: int, y: int) -> Iterator[str]:
+    """SMILE refuses a node that lacks any of the first five."""
+    box = x - _HALF_WIDTH, y - _HALF_HEIGHT, x + _HALF_WIDTH, y + _HALF_HEIGHT
+    yield f"        <name>{escape(one_line(variable.label or variable.name), quote=False)}</name>"
+    yield '        <interior color="ffffff" />'
+    yield '        <outline color="000000" />'
+    yield '        <font color="000000" name="Arial" size="8" />'
+    yield f"        <position>{' '.join(map(str, box))}</position>"
+    if text := prose(variable.comments):
+        yield f"        <comment>{escape(text, quote=False)}</comment>"

@@ -1,4 +1,4 @@
-"""Reading XMLBIF, whose two versions differ in their tags and in the order of a table.
+"""XMLBIF. Version 0.3 is written. The two differ in their tags and in the order of a table.
 
 | Version | A state   | A table       | The child's state changes |
 | ------- | --------- | ------------- | ------------------------- |
@@ -6,14 +6,19 @@
 | 0.2     | `VALUE`   | `PROBABILITY` | slowest                   |
 """
 
+import re
+from collections.abc import Iterable, Iterator
+from html import escape
 from typing import Literal
 from xml.etree.ElementTree import Element
 
-from bnet.annotations import Property
 from bnet.formats import bif, comments, rows
-from bnet.formats.draft import Draft, Family, Node
+from bnet.formats.draft import Declaration, Draft, Family
 from bnet.formats.markup import Document, text_of
-from bnet.formats.rows import Row
+from bnet.formats.rows import KeyedRow
+from bnet.formats.writer import Writer, coordinates, one_line
+from bnet.model.annotations import Comment, Property, lines_of
+from bnet.text import quoted
 
 _CHANCE = ("", "nature", "chance", "discrete")
 
@@ -56,7 +61,7 @@ def _properties(
 
 def _declare(draft: Draft, document: Document, variable: Element, name: str) -> None:
     states = variable.findall("outcome") or variable.findall("value")
-    node = Node(name, tuple(map(text_of, states)), document.at(variable))
+    node = Declaration(name, tuple(map(text_of, states)), document.at(variable))
     for kind in (variable.get("type", "").lower(), text_of(variable.find("type")).lower()):
         if kind not in _CHANCE:
             draft.refuse(name, kind, node.at)
@@ -84,6 +89,58 @@ def _fill(draft: Draft, document: Document, family: Family, element: Element, ea
         rows.fill_flat(draft, family, *document.content(table), child_slowest=early)
 
 
-def _row(document: Document, entry: Element) -> Row:
+def _row(document: Document, entry: Element) -> KeyedRow:
     key = [text_of(state) for state in entry.findall("value")]
-    return Row(key, text_of(document.only(entry, "table")), document.at(entry))
+    return KeyedRow(key, text_of(document.only(entry, "table")), document.at(entry))
+
+
+def write(writer: Writer) -> Iterator[str]:
+    network = writer.network
+    names, states = writer.names(_spelt), writer.states(_spelt)
+    yield from ['<?xml version="1.0" encoding="UTF-8"?>', *_comment_lines(network.comments, "")]
+    yield from ['<BIF VERSION="0.3">', "<NETWORK>"]
+    yield _element("NAME", _spelt(network.name or "unknown"))[2:]
+    yield from (line[2:] for line in _property_elements(network.properties, "declaration"))
+    for name, variable in network.variables.items():
+        yield from _comment_lines(variable.comments, "  ")
+        yield from ['  <VARIABLE TYPE="nature">', _element("NAME", names[name])]
+        yield from (_element("OUTCOME", state) for state in states[name])
+        if variable.label:
+            yield _element("PROPERTY", f"label = {quoted(one_line(variable.label))}")
+        if variable.position:
+            yield _element("PROPERTY", f"position = {coordinates(variable.position)}")
+        yield from _property_elements(
+            (p for p in variable.properties if not p.is_display), "declaration"
+        )
+        yield "  </VARIABLE>"
+    for name, variable in network.variables.items():
+        yield from ["  <DEFINITION>", _element("FOR", names[name])]
+        yield from (_element("GIVEN", names[parent]) for parent in variable.parents)
+        yield "    <TABLE>"
+        yield from (f"      {row}" for row in writer.rows(variable))
+        yield from [
+            "    </TABLE>",
+            *_property_elements(variable.properties, "table"),
+            "  </DEFINITION>",
+        ]
+    yield from ["</NETWORK>", "</BIF>"]
+
+
+def _comment_lines(comments: Iterable[Comment], indent: str) -> Iterator[str]:
+    """A comment cannot hold two hyphens in a row, so an invisible word joiner parts them."""
+    for line in lines_of(comments):
+        text = re.sub("-(?=-)", "-\u2060", one_line(line))
+        yield f"{indent}<!-- {text} -->"
+
+
+def _property_elements(properties: Iterable[Property], block: str) -> Iterator[str]:
+    return (_element("PROPERTY", one_line(str(each))) for each in properties if each.block == block)
+
+
+def _spelt(name: str) -> str:
+    """Readers trim the space around an element's text."""
+    return one_line(name).strip() or "_"
+
+
+def _element(tag: str, text: str) -> str:
+    return f"    <{tag}>{escape(text, quote=False)}</{tag}>"

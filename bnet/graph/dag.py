@@ -5,14 +5,12 @@ from functools import cached_property
 from itertools import combinations, pairwise
 from typing import TypeVar
 
-Node = TypeVar("Node", bound=Hashable)
+N = TypeVar("N", bound=Hashable)
 
 
-def search(
-    starts: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]
-) -> dict[Node, Node | None]:
+def search(starts: Iterable[N], neighbours: Callable[[N], Iterable[N]]) -> dict[N, N | None]:
     """Breadth-first search: every node reached, nearest first, and the node it was reached from."""
-    came_from: dict[Node, Node | None] = dict.fromkeys(starts)
+    came_from: dict[N, N | None] = dict.fromkeys(starts)
     queue = list(came_from)
     for node in queue:
         for neighbour in neighbours(node):
@@ -22,7 +20,7 @@ def search(
     return came_from
 
 
-def path_to(end: Node, came_from: Mapping[Node, Node | None]) -> list[Node]:
+def path_to(end: N, came_from: Mapping[N, N | None]) -> list[N]:
     """The way by which `search` reached a node."""
     path = [end]
     while (previous := came_from[path[-1]]) is not None:
@@ -30,11 +28,9 @@ def path_to(end: Node, came_from: Mapping[Node, Node | None]) -> list[Node]:
     return path[::-1]
 
 
-def components(
-    nodes: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]
-) -> Iterator[list[Node]]:
+def components(nodes: Iterable[N], neighbours: Callable[[N], Iterable[N]]) -> Iterator[list[N]]:
     """The connected parts of an undirected graph."""
-    seen: set[Node] = set()
+    seen: set[N] = set()
     for node in nodes:
         if node not in seen:
             component = list(search([node], neighbours))

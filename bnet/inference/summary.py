@@ -1,14 +1,20 @@
-"""A network in figures."""
+"""A network in figures, and an entry of its joint distribution as the chain rule's product."""
 
 import math
 from dataclasses import dataclass
 
-from bnet.inference.engine.schedule import schedule
-from bnet.network import Network
+from bnet.display import Display, Displayed
+from bnet.engine import cost
+from bnet.errors import InputError, check_type
+from bnet.inference.schedule import schedule
+from bnet.model.network import Network
+from bnet.model.question import Finding, Question
+from bnet.questions.arguments import EvidenceLike, as_findings
+from bnet.text import listing
 
 
 @dataclass(frozen=True)
-class Summary:
+class NetworkSummary(Displayed):
     name: str
     variables: int
     arcs: int
@@ -25,13 +31,19 @@ class Summary:
     seconds: float
     names: list[str]
 
+    def _display(self) -> Display:
+        facts = (each for each in vars(self).items() if each[0] not in ("name", "names"))
+        return Display(self.name or "A network", ["figure", "value"], facts)
 
-def summarise(network: Network) -> Summary:
+
+def summarise(network: Network) -> NetworkSummary:
+    """Describe a network's size and shape, and price all its marginals."""
+    check_type("a network", network, Network)
     log10_entries = math.fsum(map(math.log10, network.sizes.values()))
     plans = [
         job.plan for task in schedule(network, list(network.variables), {}) for job in task.jobs
     ]
-    return Summary(
+    return NetworkSummary(
         name=network.name,
         variables=len(network),
         arcs=len(network.dag.arcs),
@@ -44,6 +56,21 @@ def summarise(network: Network) -> Summary:
         log10_joint_entries=log10_entries,
         operations=3 * sum(plan.operations for plan in plans),
         memory=max((plan.memory(backward=True) for plan in plans), default=0),
-        seconds=sum(plan.seconds(backward=True) for plan in plans),
+        seconds=sum(cost.seconds(plan, backward=True) for plan in plans),
         names=list(network.variables),
     )
+
+
+def chain_rule(network: Network, assignment: EvidenceLike) -> dict[Question, float]:
+    """Each P(variable | parents) of an assignment to all variables, parents before children."""
+    states = {each.variable: each.state for each in as_findings(network, assignment)}
+    if missing := [name for name in network.variables if states.get(name) is None]:
+        raise InputError(
+            f"the chain rule needs one state for every variable, also {listing(missing)}"
+        )
+    known, terms = {name: state or 0 for name, state in states.items()}, {}
+    for name in network.dag.order:
+        *given, event = (Finding.of(network[n], known[n]) for n in network.dag.family(name))
+        value = network.factor(name).restrict(known).data
+        terms[Question(events=(event,), findings=tuple(given))] = float(value)
+    return terms

@@ -9,7 +9,7 @@ from lark import Lark, UnexpectedInput
 from bnet import names
 from bnet.errors import InputError
 from bnet.graph.dag import Dag
-from bnet.learning.dataset import Parents
+from bnet.model.dataset import Parents
 from bnet.source import Source, grammar, stopped_at
 from bnet.text import unquoted
 
@@ -41,6 +41,17 @@ def parse_arcs(text: str) -> list[Arc]:
         for left, arrow, right in zip(ends, chain.children[1::2], ends[1:], strict=False):
             arcs.append((right, left) if arrow[0] in "<←" else (left, right))
     return arcs
+
+
+def as_arcs(arcs: Any) -> list[Arc]:
+    """Arcs from their text, or from pairs of parent and child."""
+    if isinstance(arcs, str):
+        return parse_arcs(arcs)
+    pairs = list(arcs) if isinstance(arcs, Iterable) else [arcs]
+    for pair in pairs:
+        if not (isinstance(pair, tuple | list) and [*map(type, pair)] == [str, str]):
+            raise InputError(f"an arc is a pair of names, parent and child, not {pair!r:.40}")
+    return [(parent, child) for parent, child in pairs]
 
 
 def column_named(typed: str, columns: Collection[str], otherwise: str = "") -> str:

@@ -1,29 +1,29 @@
 """From columns to variables, where no network says what their states are."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import MAX_PREC, Context, Decimal
 
 import numpy as np
 
-from bnet.cases.cells import MISSING, bin_names, code_type
-from bnet.cases.numbers import number
-from bnet.cases.whole import Column
+from bnet.data.cells import MISSING, MISSING_MARKS, CaseColumn, bin_names, code_type, meaning, tidy
+from bnet.data.numbers import number
 from bnet.errors import InputError, LimitError
-from bnet.factor import Array
-from bnet.learning.states import ambiguous, discover, spellings
+from bnet.factors.factor import Array
+from bnet.names import TRUTH_WORDS
 from bnet.text import count, listing, shell_word
 
 MAX_STATES = 1000
 _EXACTLY = Context(MAX_PREC)
 _MANY = 20  # distinct values
 _ID = re.compile(r"(?i:(\b|_)id)$|[a-z]I[dD]$")
+_WHOLE = re.compile(r"-?(0|[1-9][0-9]*)([.,]0+)?")
 
 
-class Candidate:
+class ColumnStates:
     """A column, and the states that its cells show."""
 
-    def __init__(self, column: Column, exact: bool = False) -> None:
+    def __init__(self, column: CaseColumn, exact: bool = False) -> None:
         groups = spellings(column)
         self.name, self.states = column.name, discover(column, groups, exact)
         self.declared, self._mark = column.declared, column.decimal.mark
@@ -90,7 +90,7 @@ def _cuts(counts: Array, bins: int) -> list[int]:
     return cuts[1:]
 
 
-def refuse_unfit(candidates: Mapping[str, Candidate], kept: Collection[str]) -> None:
+def refuse_unfit(candidates: Mapping[str, ColumnStates], kept: Collection[str]) -> None:
     """Name every column that looks like an id or a measurement, and say what to do with it."""
     faults = []
     for name, each in candidates.items():
@@ -113,7 +113,7 @@ def refuse_unfit(candidates: Mapping[str, Candidate], kept: Collection[str]) -> 
         raise InputError("\n".join([*faults[:12], *rest, hint]))
 
 
-def refuse_ambiguous(candidates: Mapping[str, Candidate], merged: Collection[str]) -> None:
+def refuse_ambiguous(candidates: Mapping[str, ColumnStates], merged: Collection[str]) -> None:
     """Name the columns with codes that differ only in letter case, or only as text."""
     if doubtful := {n: c.doubts[0] for n, c in candidates.items() if c.doubts and n not in merged}:
         lines = [f"{name} has the cells {listing(texts)}." for name, texts in doubtful.items()]
@@ -123,3 +123,57 @@ def refuse_ambiguous(candidates: Mapping[str, Candidate], merged: Collection[str
         )
         advice = f"If these are different states, say {exact}; if they are one, {merge}."
         raise InputError("\n".join([*lines[:12], advice]))
+
+
+def spellings(column: CaseColumn) -> dict[str | Decimal, list[str]]:
+    """The cells that are no gap, grouped by meaning, with the commonest spelling first.
+
+    NA is a state where there would otherwise be nothing to tell apart, and * where ** is one.
+    """
+    groups: dict[str | Decimal, dict[str, None]] = {}
+    met = zip(column.counts.tolist(), column.texts, column.meanings, strict=True)
+    for _, text, key in sorted((-n, text, key) for n, text, key in met if n):
+        groups.setdefault(key, {})[tidy(text)] = None
+    complete = "" not in groups
+    for text in ("", *column.reading.missing):
+        groups.pop(meaning(text), None)
+    gaps = set(MISSING_MARKS).difference(map(meaning, column.reading.literal))
+    if len(groups.keys() - gaps) == 1 and complete:
+        gaps.discard("na")
+    if "**" in groups:
+        gaps.discard("*")
+    keys = sorted(groups.keys() - gaps, key=lambda key: (isinstance(key, str), key))
+    return {key: list(groups[key]) for key in keys}
+
+
+def discover(
+    column: CaseColumn, groups: dict[str | Decimal, list[str]], exact: bool
+) -> tuple[str, ...]:
+    """A state for each meaning, or if `exact` for each spelling. A categorical has its own.
+
+    They are sorted, numbers by value, so that the order of the rows does not matter.
+    """
+    if column.declared:
+        return tuple(text for text in column.texts if text and text not in column.reading.missing)
+    return tuple(
+        text for texts in groups.values() for text in (sorted(texts) if exact else texts[:1])
+    )
+
+
+def ambiguous(groups: dict[str | Decimal, list[str]]) -> Iterator[Sequence[str]]:
+    """Spellings that may be one value or several: AA and Aa, or 1.1 and 1.10; not Yes and yes."""
+    for key, texts in groups.items():
+        if len(texts) > 1 and not all(
+            map(_is_word if isinstance(key, str) else _WHOLE.fullmatch, texts)
+        ):
+            if isinstance(key, str) and len({" ".join(text.split()) for text in texts}) == 1:
+                continue
+            yield sorted(texts)
+
+
+def _is_word(text: str) -> bool:
+    """Whether letter case is a mere matter of style in a text, as it is not in a short code."""
+    runs = re.findall(r"[^\W\d_]+", text)
+    letters = "".join(runs).casefold()
+    plain = all(run.islower() or run.isupper() or run.istitle() for run in runs)
+    return plain and (len(set(letters)) > 2 or (len(letters) > 1 and letters in TRUTH_WORDS))

@@ -5,13 +5,15 @@ intersection, which takes 64 rows at a time. Equal rows are merged first.
 """
 
 from collections.abc import Sequence
+from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from bnet.cases.cells import Codes, code_type
-from bnet.factor import Array
-from bnet.learning.dataset import Dataset, distinct
+from bnet.data.cells import code_type
+from bnet.factors.factor import Array
+from bnet.factors.indexing import Indices, flat_index
+from bnet.model.dataset import Dataset, distinct
 
 _Bits: TypeAlias = np.ndarray[Any, np.dtype[np.uint64]]
 _MOST_STATES = 32  # of a variable that is kept as bits
@@ -19,13 +21,15 @@ _BITS_PAY_UP_TO = 200  # entries of a table; a larger one is counted faster row 
 _WORDS = 2**16  # intersected at a time, to stay in the cache
 
 
-class Counter:
+class FamilyCounter:
     """Counts in complete data. Variables go by number."""
 
     def __init__(self, data: Dataset) -> None:
         rows, self.weights = _merged(data)
         self.rows = len(rows)
         self.codes = [data.codes[name][rows] for name in data.states]
+        self._names, self._sizes = list(data.states), data.sizes
+        self._columns = dict(zip(self._names, self.codes, strict=True))
         self.sizes = np.array([*data.sizes.values()])
         # The last state needs no set: its count is what the others leave.
         self._kept = np.where(self.sizes <= _MOST_STATES, self.sizes - 1, 0)
@@ -33,25 +37,23 @@ class Counter:
         self._starts = np.cumsum(self._kept) - self._kept
         self._bits = np.concatenate([*map(_row_sets, self.codes, map(np.arange, self._kept))])
 
-    def cells(self, child: int, parents: Sequence[int]) -> tuple[Codes, int]:
+    def cells(self, child: int, parents: Sequence[int]) -> tuple[Indices, int]:
         """Each row's cell in the family's table, and the number of cells.
 
         A table larger than the data keeps only the settings of the parents that occur.
         """
-        index: Codes = np.zeros(self.rows, np.int32)
-        settings = 1
-        for parent in parents:
-            index, settings = index * int(self.sizes[parent]), settings * int(self.sizes[parent])
-            index += self.codes[parent]
+        names = [self._names[parent] for parent in parents]
+        index: Indices = flat_index(self._columns, names, self._sizes, self.rows).astype(np.int32)
+        settings = prod(map(self._sizes.__getitem__, names))
         if settings > self.rows:
             occurring, index = np.unique(index, return_inverse=True)
             settings = len(occurring)
         return index * int(self.sizes[child]) + self.codes[child], settings * int(self.sizes[child])
 
-    def counts(self, cells: Codes, count: int) -> Array:
+    def counts(self, cells: Indices, count: int) -> Array:
         return np.bincount(cells, self.weights, count).astype(float, copy=False)
 
-    def crossed(self, cells: Codes, count: int, others: Codes) -> Array:
+    def crossed(self, cells: Indices, count: int, others: Indices) -> Array:
         """Counts as [state of another variable, cell], the others' states one after another."""
         sizes, kept = self.sizes[others], self._kept[others]
         starts, totals = np.cumsum(sizes) - sizes, self.counts(cells, count)
@@ -68,7 +70,7 @@ class Counter:
         return counts
 
 
-def _merged(data: Dataset) -> tuple[Codes, Array]:
+def _merged(data: Dataset) -> tuple[Indices, Array]:
     """Rows and weights that stand for all the cases, each 64 rows of one weight: a power of 2."""
     kinds, left = distinct(data.codes.values(), len(data), data.weights)
     if data.weights is not None:
@@ -83,7 +85,7 @@ def _merged(data: Dataset) -> tuple[Codes, Array]:
     return np.concatenate(rows), np.concatenate(weights)
 
 
-def _row_sets(codes: Codes, values: Codes) -> _Bits:
+def _row_sets(codes: Indices, values: Indices) -> _Bits:
     padded = np.full(-(-len(codes) // 64) * 64, -1, code_type(int(codes.max()) + _MOST_STATES))
     padded[: len(codes)] = codes
     return np.packbits(padded == values.astype(padded.dtype)[:, None], axis=1).view(np.uint64)
@@ -96,7 +98,7 @@ def _overlaps(these: _Bits, those: _Bits, weights: Array) -> Array:
     return np.concatenate([np.bitwise_count(each).astype(float) @ weights for each in blocks])
 
 
-def _ranges(starts: Codes, lengths: Codes) -> Codes:
+def _ranges(starts: Indices, lengths: Indices) -> Indices:
     """The ranges with these starts and lengths, one after another."""
     shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
     return np.asarray(np.arange(len(shifts)) + shifts)

@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 
 from bnet import names
-from bnet.cases.cells import MISSING, Codes, Reading, respellings
-from bnet.cases.whole import CaseTable, read_cases
-from bnet.errors import InputError, LimitError
-from bnet.factor import Array
-from bnet.learning.arcs import Arc, column_named, parents_of, resolved
-from bnet.learning.columns import MAX_STATES, Candidate, refuse_ambiguous, refuse_unfit
-from bnet.learning.dataset import Dataset
-from bnet.learning.em import Em
+from bnet.data.cells import MISSING, Reading, respellings
+from bnet.data.table import CaseTable, read_cases
+from bnet.errors import InputError, LimitError, check_number, check_type
+from bnet.factors.factor import Array
+from bnet.factors.indexing import Indices
+from bnet.learning.arcs import Arc, as_arcs, column_named, parents_of, resolved
+from bnet.learning.columns import MAX_STATES, ColumnStates, refuse_ambiguous, refuse_unfit
+from bnet.learning.em import Em, Fit, fit_parameters
 from bnet.learning.parameters import Prior
 from bnet.learning.structure import Search, learn_structure
-from bnet.learning.tables import Fit, learn_tables
 from bnet.learning.weights import filled_rows, refuse_counts, weights_of
-from bnet.network import Network
+from bnet.model.dataset import Dataset
+from bnet.model.network import Network
 from bnet.text import count, listing
 
 
@@ -36,6 +36,12 @@ class Columns:
     exact: Sequence[str] = ()  # columns in which AA and Aa, or 1.1 and 1.10, are different states
     merge: Sequence[str] = ()  # columns in which they are one
 
+    def __post_init__(self) -> None:
+        for titles in (self.ignore, self.exact, self.merge):
+            check_type("a list of columns", titles, list, tuple)
+        for size in (*self.bins.values(), *self.hidden.values(), self.default_bins or 2):
+            check_number("a number of bins or states", size, 2, whole=True)
+
 
 @dataclass(frozen=True)
 class Learned(Fit):
@@ -46,20 +52,28 @@ class Learned(Fit):
 
 def learn(
     cases: Any,
-    structure: Network | Sequence[Arc] | Search | None = None,
+    structure: Network | Sequence[Arc] | str | Search | None = None,
     *,
     prior: Prior | None = None,
     em: Em | None = None,
     columns: Columns | None = None,
     reading: Reading | None = None,
 ) -> Learned:
-    """Learn from a path, `-`, an Arrow table or a pandas frame.
+    """Learn a network from a path, `-`, an Arrow table, a pandas frame or a `Sample`.
 
-    `structure` is a network whose tables are to be replaced, or arcs between the columns, or how
+    `structure` is a network whose CPTs are to be replaced, or arcs between the columns, or how
     to search for arcs.
     """
     em, columns, reading = em or Em(), columns or Columns(), reading or Reading()
     structure = Search() if structure is None else structure
+    for name, value, kind in [
+        ("em", em, Em),
+        ("columns", columns, Columns),
+        ("reading", reading, Reading),
+        ("a prior", prior or Prior(), Prior),
+    ]:
+        check_type(name, value, kind)
+    structure = structure if isinstance(structure, Network | Search) else as_arcs(structure)
     known = structure if isinstance(structure, Network) else None
     if known and (
         columns.bins or columns.default_bins or columns.hidden or columns.exact or columns.merge
@@ -88,8 +102,8 @@ def learn(
         joined = {name for arc in arcs for name in arc}
         data = _discovered(table, columns, reading.keep, weights, joined).weighted(kept, weights)
         network = data.network(parents_of(data.states, arcs))
-    fit = learn_tables(data, network, prior or Prior(), em)
-    from bnet.cases.files import sources_of
+    fit = fit_parameters(data, network, prior or Prior(), em)
+    from bnet.data.files import sources_of
 
     fit.network.sources |= sources_of(cases)
     notes = [*_notes(table, data, table.rows - int(filled.sum()))]
@@ -144,7 +158,7 @@ def _discovered(
         {column_named(typed, table.columns) for typed in each}
         for each in (columns.exact, columns.merge)
     )
-    found = {name: Candidate(column, name in exact) for name, column in table.columns.items()}
+    found = {name: ColumnStates(column, name in exact) for name, column in table.columns.items()}
     kept = {column_named(typed, found) for typed in keep}
     bins = {column_named(typed, found): size for typed, size in columns.bins.items()}
     for name, each in list(found.items()):
@@ -174,7 +188,7 @@ def _discovered(
     return Dataset(states, codes)
 
 
-def _unobserved(table: CaseTable) -> Codes:
+def _unobserved(table: CaseTable) -> Indices:
     return np.full(table.rows, MISSING, np.int8)
 
 

@@ -1,4 +1,4 @@
-"""All tables of a network as one vector, and the step from counts to probabilities."""
+"""All CPTs of a network as one vector of parameters, and the step from counts to probabilities."""
 
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -6,27 +6,34 @@ from typing import Literal
 
 import numpy as np
 
-from bnet.factor import Array
-from bnet.learning.dataset import Dataset, Mask
-from bnet.network import Network
+from bnet.errors import check_choice, check_number
+from bnet.factors.factor import Array
+from bnet.factors.indexing import Mask, flat_index
+from bnet.model.cpd import Tabular
+from bnet.model.dataset import Dataset
+from bnet.model.network import Network
 
 
 @dataclass(frozen=True)
 class Prior:
-    """Imagined cases, added to the real ones.
+    """A Dirichlet prior, as pseudocounts.
 
-    BDeu spreads `sample_size` of them evenly over each table. Laplace adds one to every entry.
+    BDeu spreads `sample_size` of them evenly over each CPT. Laplace adds one to every entry.
     """
 
     kind: Literal["bdeu", "laplace", "none"] = "bdeu"
     sample_size: float = 1.0
 
+    def __post_init__(self) -> None:
+        check_choice("prior", self.kind, ["bdeu", "laplace", "none"])
+        check_number("the sample size", self.sample_size, 1e-6, 1e9)
+
     def per_entry(self, entries: int) -> float:
         return {"bdeu": self.sample_size / entries, "laplace": 1.0, "none": 0.0}[self.kind]
 
 
-class Layout:
-    """Where each table, and each row of it, lies in the vector."""
+class ParameterIndex:
+    """Where each CPT, and each row of it, lies in the vector."""
 
     def __init__(self, network: Network) -> None:
         self.network = network
@@ -39,7 +46,7 @@ class Layout:
         self._widths = np.repeat([*network.sizes.values()], [len(each.table) for each in network])
         self._starts = np.cumsum(self._widths) - self._widths
 
-    def imagined(self, prior: Prior) -> Array:
+    def pseudocounts(self, prior: Prior) -> Array:
         return np.repeat([prior.per_entry(entries) for entries in self._entries], self._entries)
 
     def count(self, data: Dataset, skipped: dict[str, Mask] | None = None) -> Array:
@@ -47,7 +54,7 @@ class Layout:
         counts = np.zeros(self.size)
         for name, span in self.spans.items():
             family = self.network.dag.family(name)
-            settings, weights = data.settings(family), data.weights
+            settings, weights = flat_index(data.codes, family, data.sizes, len(data)), data.weights
             masks = [data.missing[each] for each in family if each in data.missing]
             masks += [skipped[name]] if skipped and name in skipped else []
             if masks:
@@ -69,6 +76,6 @@ class Layout:
         return vector[self.spans[name]].reshape(self.network[name].table.shape)
 
     def filled(self, vector: Array) -> Network:
-        """The network with these tables."""
-        variables = (replace(each, table=self.table(vector, each.name)) for each in self.network)
+        """The network with these parameters."""
+        variables = (replace(v, cpd=Tabular(self.table(vector, v.name))) for v in self.network)
         return self.network.with_variables(variables)

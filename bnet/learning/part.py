@@ -1,45 +1,45 @@
-"""Some variables with gaps and the rows that have them, as one plan with an axis of cases.
+"""Some variables with missing values, and the rows that lack them, as one batch.
 
-P(case) is linear in each table, so entry · ∂P(case)/∂entry / P(case) is the probability that the
+P(case) is linear in each CPT, so entry · ∂P(case)/∂entry / P(case) is the probability that the
 case passed through that entry. One backward sweep, seeded with 1 / P(case), adds this up over all
 cases: the expected counts.
 """
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet.cases.cells import Codes
-from bnet.errors import LimitError
-from bnet.factor import Array, Scope, log
-from bnet.inference.engine import sweep
-from bnet.inference.engine.batch import CASES, Plans, likelihoods_of
-from bnet.inference.engine.budget import Budget
-from bnet.inference.engine.semiring import LOG_SUM, SUM, TRUSTED
-from bnet.inference.engine.traceback import Indices, draw_each
-from bnet.learning.dataset import Dataset, distinct
-from bnet.learning.parameters import Layout
-from bnet.text import bytesize
+from bnet.budget import Budget
+from bnet.factors.factor import CASES, Array, Factor, Scope
+from bnet.factors.indexing import Cases, Indices
+from bnet.inference.batch import BatchPlan, indicator
+from bnet.learning.parameters import ParameterIndex
+from bnet.model.dataset import Dataset, distinct
 
 
-class _Family(NamedTuple):
-    """Where a table's entries lie in the vector of parameters, once its observed axes are fixed."""
+class _Entries(NamedTuple):
+    """Where a CPT's entries lie in the vector of parameters, once its observed axes are fixed."""
 
     scope: Scope
-    entries: Codes  # over the variables with gaps
-    shifts: Codes | None  # for each row, by its observed variables, if the family has any
+    entries: Indices  # over the variables with missing values
+    shifts: Indices | None  # for each row, by its observed variables, if the family has any
 
-    def places(self, cases: Codes) -> Codes:
+    def places(self, cases: Indices) -> Indices:
         return self.entries if self.shifts is None else self.entries[..., None] + self.shifts[cases]
 
 
 class Part:
-    """`parameters` is always the layout's vector followed by ones, for tables that drop out."""
+    """Linked variables and their rows. `parameters` ends in ones, for CPTs that drop out."""
 
     def __init__(
-        self, layout: Layout, data: Dataset, names: Sequence[str], rows: Codes, budget: Budget
+        self,
+        layout: ParameterIndex,
+        data: Dataset,
+        names: Sequence[str],
+        rows: Indices,
+        budget: Budget,
     ) -> None:
         dag = layout.network.dag
         self.rows, self.budget = rows, budget
@@ -53,12 +53,12 @@ class Part:
         self.reorder(effort=0)
 
     def reorder(self, effort: float) -> None:
-        """Look for an elimination order, for as long as is worth while for so many sweeps."""
+        """Plan anew, searching for an elimination order as long as pays for so many sweeps."""
         scopes = [*(each.scope for each in self.families), *((name, CASES) for name in self.found)]
-        self.plans = Plans(scopes, self.sizes, self.budget, effort=effort, backward=True)
+        self.plan = BatchPlan(scopes, self.sizes, self.budget, effort=effort, backward=True)
 
-    def _family(self, layout: Layout, owner: str) -> _Family:
-        scope, table = layout.network.tensor(owner)
+    def _family(self, layout: ParameterIndex, owner: str) -> _Entries:
+        scope, table = layout.network.factor(owner).scope, layout.network.factor(owner).data
         entries, shifts = np.array(layout.spans[owner].start), np.zeros(len(self.rows), np.intp)
         stride = table.size
         for name, size in zip(scope, table.shape, strict=True):
@@ -69,78 +69,49 @@ class Part:
                 shifts += stride * np.maximum(self.codes[name], 0, dtype=np.intp)
         free = tuple(name for name in scope if name in self.sizes)
         if free == scope:
-            return _Family(scope, entries, None)
-        if owner not in self.sizes:  # where it is missing it is barren, and its table drops out
+            return _Entries(scope, entries, None)
+        if owner not in self.sizes:  # where it is missing it is barren, and its CPT drops out
             shifts[self.codes[owner] < 0] = layout.size - layout.spans[owner].start
-        return _Family((*free, CASES), entries, shifts)
+        return _Entries((*free, CASES), entries, shifts)
 
     @cached_property
-    def _distinct(self) -> tuple[Codes, Codes]:
+    def _distinct(self) -> tuple[Indices, Indices]:
         return distinct(self.codes.values(), len(self.rows), self.weights)
 
     @property
     def seconds(self) -> float:
         """The rough price of one `expect`."""
-        pieces = -(-self.plans.memory // self.budget.max_memory)  # at least
-        return self.plans.seconds(len(self._distinct[0])) * min(pieces, 10**9)
+        instantiations = -(-self.plan.memory // self.budget.max_memory)  # of a cutset, at least
+        return self.plan.seconds(len(self._distinct[0])) * min(instantiations, 10**9)
 
-    def _blocks(self, cases: Codes) -> Iterator[Codes]:
-        return (cases[block] for block in self.plans.blocks(len(cases)))
+    def _blocks(self, cases: Any) -> Iterator[Any]:
+        return (cases[block] for block in self.plan.blocks(len(cases)))
 
-    def _tables(self, parameters: Array, cases: Codes) -> tuple[list[Codes], list[Array]]:
-        indices = [each.places(cases) for each in self.families]
-        tables = [parameters.take(index) for index in indices]
-        tables += [likelihoods_of(self.codes[name][cases], self.sizes[name]) for name in self.found]
-        return indices, [*tables, np.ones(len(cases))]
+    def _factors(self, parameters: Array, cases: Indices) -> tuple[list[Indices], list[Factor]]:
+        """Where each CPT's entries lie in `parameters`, and all the factors for some cases."""
+        places = [each.places(cases) for each in self.families]
+        pairs = zip(self.families, places, strict=True)
+        factors = [Factor(family.scope, parameters.take(index)) for family, index in pairs]
+        factors += [
+            indicator(name, self.sizes[name], self.codes[name][cases]) for name in self.found
+        ]
+        return places, factors
 
     def expect(self, parameters: Array, counts: Array) -> float:
         """Add the rows' expected counts to `counts`, and return their log-likelihood."""
         total = 0.0
         for cases, repeats in zip(*map(self._blocks, self._distinct), strict=True):
-            if self.plans.memory <= self.budget.max_memory:
-                logs = self._plainly(parameters, counts, cases, repeats)
-            else:
-                logs = np.full(len(cases), -np.inf)
-            if (left := logs == -np.inf).any():
-                logs[left] = self._in_logarithms(parameters, counts, cases[left], repeats[left])
+            places, factors = self._factors(parameters, cases)
+            logs, _, expected = self.plan.run(factors, len(cases), range(len(places)), repeats)
+            for factor, index in enumerate(places):
+                np.add.at(counts, index.ravel(), expected[factor].ravel())
             total += float(logs @ repeats)
         return total
 
-    def _plainly(self, parameters: Array, counts: Array, cases: Codes, repeats: Codes) -> Array:
-        """Count the cases that underflow cannot have hurt. The others come back as -inf."""
-        plan, (indices, tables) = self.plans.plan(len(cases)), self._tables(parameters, cases)
-        tape: sweep.Tape = []
-        likelihoods = sweep.forward(plan, tables, SUM, tape)
-        trusted = likelihoods > TRUSTED
-        seed = trusted * repeats / np.maximum(likelihoods, TRUSTED)
-        slopes = sweep.backward(plan, sweep.unwind(tape), SUM, range(len(indices)), seed)
-        for table, index in enumerate(indices):
-            np.add.at(counts, index.ravel(), (tables[table] * slopes[table]).ravel())
-        return log(likelihoods * trusted)
-
-    def _in_logarithms(
-        self, parameters: Array, counts: Array, cases: Codes, repeats: Codes
-    ) -> Array:
-        """The same without underflow and within any memory cap. The last table is the seed."""
-        plan, (indices, tables) = self.plans.plan(len(cases)), self._tables(parameters, cases)
-        tables = [log(table) for table in tables]
-        logs, _ = self.budget.contract(plan, tables, LOG_SUM)
-        tables[-1] = np.where(logs > -np.inf, log(repeats) - logs, -np.inf)
-        _, slopes = self.budget.contract(plan, tables, LOG_SUM, range(len(indices)))
-        for table, index in enumerate(indices):
-            np.add.at(counts, index.ravel(), np.exp(tables[table] + slopes[table]).ravel())
-        return logs
-
-    def draw(
-        self, parameters: Array, rng: np.random.Generator
-    ) -> Iterator[tuple[Codes, dict[str, Indices]]]:
-        """Blocks of rows, each with one draw from the posterior of its gaps."""
-        if self.plans.memory > self.budget.max_memory:
-            raise LimitError(
-                f"filling the gaps of one row takes {bytesize(self.plans.memory)}; "
-                "try a larger --max-memory, or a smaller --max-parents"
-            )
+    def draw(self, parameters: Array, rng: np.random.Generator) -> Iterator[tuple[Indices, Cases]]:
+        """Blocks of rows, each with one draw from the posterior of its missing values."""
         for cases in self._blocks(np.arange(len(self.rows))):
-            logs = [log(table) for table in self._tables(parameters, cases)[1]]
-            drawn = draw_each(self.plans.plan(len(cases)), logs, rng)
-            yield self.rows[cases], {name: drawn[name] for name in self.sizes}
+            yield (
+                self.rows[cases],
+                self.plan.draw(self._factors(parameters, cases)[1], len(cases), rng),
+            )

@@ -12,10 +12,11 @@ from typing import Literal
 
 import numpy as np
 
-from bnet.cases.cells import Codes
-from bnet.factor import Array
-from bnet.learning.counts import Counter
-from bnet.learning.dataset import Dataset
+from bnet.errors import check_choice, check_number
+from bnet.factors.factor import Array
+from bnet.factors.indexing import Indices
+from bnet.learning.counts import FamilyCounter
+from bnet.model.dataset import Dataset
 
 MAX_TABLE = 1_000_000  # entries of a table that the search may propose
 TIE = 1e-6  # scores this close are equal, so that rounding does not steer a search
@@ -24,17 +25,23 @@ _SCRATCH = 2**21  # counts held at a time
 
 @dataclass(frozen=True)
 class Score:
+    """A decomposable score for structure learning."""
+
     kind: Literal["bic", "bdeu", "likelihood"] = "bic"
     sample_size: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_choice("score", self.kind, ["bic", "bdeu", "likelihood"])
+        check_number("the sample size", self.sample_size, 1e-6, 1e9)
 
     def by_row(self, counts: Array, settings: Array) -> Array:
         """What each row of `counts`, [..., state], adds to a table with that many `settings`."""
         totals = np.einsum("...i->...", counts)
         if self.kind != "bdeu":
             return np.asarray(np.einsum("...i->...", _x_log_x(counts)) - _x_log_x(totals))
-        imagined = self.sample_size / settings
-        entries = _log_rising(imagined[..., None] / counts.shape[-1], counts)
-        return np.asarray(entries.sum(axis=-1) - _log_rising(imagined, totals))
+        pseudocounts = self.sample_size / settings
+        entries = _log_rising(pseudocounts[..., None] / counts.shape[-1], counts)
+        return np.asarray(entries.sum(axis=-1) - _log_rising(pseudocounts, totals))
 
     def per_parameter(self, rows: float) -> float:
         return math.log(max(rows, 1)) / 2 if self.kind == "bic" else 0.0
@@ -44,7 +51,7 @@ class FamilyScores:
     """Scores of families, each worked out once. Each row counts for 1 / `copies` of a case."""
 
     def __init__(self, data: Dataset, score: Score, copies: int = 1) -> None:
-        self.counter, self.score, self.copies = Counter(data), score, copies
+        self.counter, self.score, self.copies = FamilyCounter(data), score, copies
         self.sizes = self.counter.sizes
         self.penalty = score.per_parameter(data.cases / copies)
         self._families: dict[tuple[int, frozenset[int]], float] = {}
@@ -88,7 +95,7 @@ class FamilyScores:
             scores[others] = np.add.reduceat(rows.sum(axis=1), np.cumsum(sizes) - sizes)
         return np.asarray(scores - penalties)
 
-    def _batches(self, others: Codes, cells: int) -> list[Codes]:
+    def _batches(self, others: Indices, cells: int) -> list[Indices]:
         batch = np.cumsum(self.sizes[others]) * cells // _SCRATCH
         return np.split(others, np.flatnonzero(np.diff(batch)) + 1) if len(others) else []
 

@@ -1,4 +1,9 @@
-"""Choosing the arcs, from complete cases or from cases with gaps."""
+"""Structure learning, from complete cases or by structural EM.
+
+What a variable's log-likelihood gains from one more parent is N times their mutual information,
+given the parents it has. So the likeliest tree is a maximum spanning tree (Chow and Liu, 1968),
+also among features that all depend on a class: TAN (Friedman, Geiger and Goldszmidt, 1997).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,15 +12,16 @@ from typing import Literal
 
 import numpy as np
 
-from bnet.errors import InputError, LimitError
+from bnet.errors import InputError, LimitError, check_choice, check_number
+from bnet.factors.factor import Array
+from bnet.factors.indexing import Mask
 from bnet.learning.arcs import Arc, parents_of
-from bnet.learning.dataset import Dataset, Mask, Parents
-from bnet.learning.em import Em, Optimiser, Point
+from bnet.learning.em import Em, Iterate, Optimiser
 from bnet.learning.expectation import completed
-from bnet.learning.parameters import Layout, Prior
-from bnet.learning.scores import MAX_TABLE, FamilyScores, Score
+from bnet.learning.parameters import ParameterIndex, Prior
+from bnet.learning.scores import MAX_TABLE, TIE, FamilyScores, Score
 from bnet.learning.tabu import tabu_search
-from bnet.learning.trees import chow_liu, tree_augmented
+from bnet.model.dataset import Dataset, Parents
 from bnet.text import count
 
 MAX_COLUMNS = 2500
@@ -25,7 +31,7 @@ _COMPLETED_ROWS = 50_000  # few cases are completed several times over, to even 
 
 @dataclass(frozen=True)
 class Search:
-    """`target` is the class of a classifier, or a tree's root. The rest steers the tabu search."""
+    """How to choose arcs. `target` is a class or a tree's root; the rest is for tabu."""
 
     method: Literal["tabu", "chow-liu", "naive-bayes", "tan"] = "tabu"
     target: str | None = None
@@ -33,6 +39,10 @@ class Search:
     require: Sequence[Arc] = ()
     forbid: Sequence[Arc] = ()
     max_parents: int | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("method of search", self.method, ["tabu", "chow-liu", "naive-bayes", "tan"])
+        check_number("max_parents", self.max_parents or 0, 0, whole=True)
 
 
 def learn_structure(data: Dataset, search: Search, em: Em) -> Parents:
@@ -61,24 +71,24 @@ def _search(data: Dataset, search: Search, copies: int = 1) -> Parents:
 
 
 def _structural_em(data: Dataset, search: Search, em: Em) -> Parents:
-    """Fill the gaps by the network so far, and search the filled cases (Friedman, 1997).
+    """Complete the cases by the network so far, search them, and repeat (Friedman, 1997).
 
-    The gaps are drawn from their exact posterior. Structures are then compared on the cases as
-    they are, so the luck of the draw can propose a structure but never choose one.
+    Missing values are drawn from their exact posterior. Structures are compared on the cases as
+    observed, so the luck of the draw can propose a structure but never choose one.
     """
     rng, copies = np.random.default_rng(em.seed), min(20, ceil(_COMPLETED_ROWS / data.cases))
     parents: Parents = dict.fromkeys(data.states, ())
     tried: list[tuple[float, Parents]] = []
     for number in range(_MOST_ROUNDS):
-        layout = Layout(data.network(parents))
+        layout = ParameterIndex(data.network(parents))
         optimiser = Optimiser(layout, data, Prior("bdeu", search.score.sample_size), em)
-        point = optimiser.run(layout.count(data) + 1).climb(enough=1e-5).point
+        point = optimiser.run(layout.count(data) + 1).iterate(enough=1e-5).point
         if number > 1:
             tried.append((_score(search, layout, point, data.cases), parents))
             if len(tried) > 2 and max(s for s, _ in tried[-2:]) <= max(s for s, _ in tried[:-2]):
                 break
         filled = completed(layout, point.parameters, data.repeated(copies), em.budget, rng)
-        # Gaps filled with no arcs to go by blur the cases, and only a tree stays sparse on those.
+        # Values drawn with no arcs to go by blur the cases, and only a tree stays sparse on those.
         first = not number and search.method == "tabu"
         parents = _search(filled, Search("chow-liu") if first else search, copies)
         if any(parents == each for _, each in tried):
@@ -86,7 +96,7 @@ def _structural_em(data: Dataset, search: Search, em: Em) -> Parents:
     return max(tried, key=lambda each: each[0])[1]
 
 
-def _score(search: Search, layout: Layout, point: Point, rows: float) -> float:
+def _score(search: Search, layout: ParameterIndex, point: Iterate, rows: float) -> float:
     """The score of the expected counts, plus what it costs that they were not observed.
 
     That is BIC itself, or Cheeseman and Stutz's (1996) estimate of BDeu.
@@ -129,3 +139,36 @@ def _check(data: Dataset, search: Search) -> None:
                 f"--require gives {name} a table of over {MAX_TABLE:,} entries, the limit for "
                 "the search; require fewer parents, or give all arcs with --arcs"
             )
+
+
+def chow_liu(scorer: FamilyScores, root: int) -> Mask:
+    gains = np.array([scorer.gains(each, ()) for each in range(len(scorer.sizes))])
+    return _spanning_tree(gains, root)
+
+
+def tree_augmented(scorer: FamilyScores, target: int) -> Mask:
+    """Naive Bayes, and a tree over the features that is rooted at the first."""
+    count = len(scorer.sizes)
+    gains = np.full((count, count), -np.inf)
+    for feature in set(range(count)) - {target}:
+        gains[feature] = scorer.gains(feature, [target])
+    gains[:, target] = -np.inf
+    arcs = _spanning_tree(gains, int(target == 0 and count > 1))
+    arcs[target] = np.arange(count) != target
+    return arcs
+
+
+def _spanning_tree(weights: Array, root: int) -> Mask:
+    """Prim's algorithm, with arcs that point away from the root. A weight of -inf is no edge."""
+    count = len(weights)
+    arcs, outside = np.zeros((count, count), bool), np.ones(count, bool)
+    best, nearest = np.full(count, -np.inf), np.zeros(count, int)
+    node = root
+    for _ in range(count):
+        if best[node] > -np.inf:
+            arcs[nearest[node], node] = True
+        outside[node] = False
+        closer = weights[node] > best + TIE
+        best[closer], nearest[closer] = weights[node, closer], node
+        node = int(np.argmax(outside & (best >= best.max(where=outside, initial=-np.inf) - TIE)))
+    return arcs

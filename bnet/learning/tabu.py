@@ -12,8 +12,8 @@ from collections import deque
 
 import numpy as np
 
-from bnet.factor import Array
-from bnet.learning.dataset import Mask
+from bnet.factors.factor import Array
+from bnet.factors.indexing import Mask
 from bnet.learning.scores import TIE, FamilyScores
 
 _TENURE = 20  # steps for which a changed pair is left alone
@@ -23,7 +23,7 @@ _REBUILDS = 30
 _HUB = 15  # arcs; to clear a variable with more would be to start all over
 
 
-class _Graph:
+class _SearchState:
     """Matrices are [parent, child]."""
 
     def __init__(self, scorer: FamilyScores, arcs: Mask, fixed: Mask, most_parents: int) -> None:
@@ -90,7 +90,7 @@ class _Graph:
 
 def tabu_search(scorer: FamilyScores, required: Mask, fixed: Mask, most_parents: int) -> Mask:
     """The best graph found that has the `required` arcs, and changes no entry that is `fixed`."""
-    graph, rng = _Graph(scorer, required, fixed, most_parents), np.random.default_rng(0)
+    graph, rng = _SearchState(scorer, required, fixed, most_parents), np.random.default_rng(0)
     _walk(graph, _PATIENCE)
     for node in np.resize(rng.permutation(len(required)), _REBUILDS):
         best, score = graph.arcs.copy(), graph.score
@@ -104,7 +104,7 @@ def tabu_search(scorer: FamilyScores, required: Mask, fixed: Mask, most_parents:
     return graph.arcs
 
 
-def _walk(graph: _Graph, patience: int) -> None:
+def _walk(graph: _SearchState, patience: int) -> None:
     """Walk until so many steps have set no record, then go back to the best graph met."""
     best, record, idle = graph.arcs.copy(), graph.score, 0
     recent: deque[tuple[int, int]] = deque(maxlen=min(_TENURE, len(best) // 2 + 1))

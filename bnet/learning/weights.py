@@ -4,10 +4,12 @@ from decimal import Decimal
 
 import numpy as np
 
-from bnet.cases.whole import COUNT_TITLE, CaseTable, Column
+from bnet.data.cells import CaseColumn
+from bnet.data.table import COUNT_TITLE, CaseTable
 from bnet.errors import InputError
-from bnet.factor import Array
-from bnet.learning.dataset import Mask, distinct
+from bnet.factors.factor import Array
+from bnet.factors.indexing import Mask
+from bnet.model.dataset import distinct
 from bnet.text import shell_word
 
 _HEAVIEST = 10**15
@@ -27,7 +29,7 @@ def filled_rows(table: CaseTable) -> Mask:
     return filled
 
 
-def weights_of(column: Column, rows: Mask) -> Array:
+def weights_of(column: CaseColumn, rows: Mask) -> Array:
     """The number in each of these rows, and 0 in the others."""
     weights = np.where(rows, _numbers(column)[column.cells], 0.0)
     if (wrong := weights < 0).any():
@@ -39,7 +41,7 @@ def weights_of(column: Column, rows: Mask) -> Array:
     return weights
 
 
-def _numbers(column: Column) -> Array:
+def _numbers(column: CaseColumn) -> Array:
     """The value of each text, with -1 for one that is no weight."""
     return np.array(
         [

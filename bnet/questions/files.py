@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable
 from typing import TypeVar
 
-from bnet import names
 from bnet.errors import InputError
-from bnet.network import Network
-from bnet.questions.model import Finding, Question
+from bnet.model.network import Network
+from bnet.model.question import Finding, Question
+from bnet.questions.arguments import as_findings, finding_of
 from bnet.questions.reading import parse_findings, parse_question
 from bnet.source import FilePath, Source
 from bnet.text import count
@@ -42,16 +42,6 @@ def read_evidence(network: Network, path: FilePath, encoding: str = "utf-8") -> 
     return [finding for line in lines for finding in line]
 
 
-def finding_of(network: Network, name: str, state: object) -> Finding:
-    """The finding for a variable and a state as JSON or Python gives it: text, number or truth."""
-    variable = network.find(name)
-    if isinstance(state, bool) and variable.true_state is not None:
-        return Finding.of(variable, variable.true_state if state else 1 - variable.true_state)
-    if isinstance(state, float) and state.is_integer():
-        state = names.match(str(state), variable.states) or int(state)
-    return Finding.of(variable, variable.state(str(state)))
-
-
 def _each_line(source: Source, parse: Callable[[str], T]) -> list[T]:
     parsed = []
     for offset, line in source.lines():
@@ -62,10 +52,18 @@ def _each_line(source: Source, parse: Callable[[str], T]) -> list[T]:
     return parsed
 
 
+class _Pairs(dict[str, object]):
+    """A JSON object that also keeps all its pairs, so that a repeated key is not lost."""
+
+    def __init__(self, pairs: list[tuple[str, object]]) -> None:
+        super().__init__(pairs)
+        self.pairs = pairs
+
+
 def _from_json(network: Network, source: Source) -> list[Finding]:
     try:
-        pairs = json.loads(source.text, object_pairs_hook=list)  # a repeated key must not be lost
-        return [finding_of(network, name, state) for name, state in pairs if state is not None]
+        pairs = json.loads(source.text, object_pairs_hook=_Pairs).pairs
+        return [each for name, state in pairs for each in as_findings(network, {name: state})]
     except json.JSONDecodeError as error:
         raise source.error(error.pos, f"this is not valid JSON: {error.msg}") from None
     except (InputError, RecursionError, ValueError) as error:

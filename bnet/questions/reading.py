@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from bnet.errors import InputError
-from bnet.network import Network, Variable
-from bnet.questions.model import (
+from bnet.model.network import Network
+from bnet.model.question import (
     Finding,
     Independence,
     Question,
@@ -15,7 +15,9 @@ from bnet.questions.model import (
     state_text,
     variable_text,
 )
-from bnet.questions.syntax import Phrase, parse
+from bnet.model.variable import Variable
+from bnet.questions.syntax import parse
+from bnet.source import Phrase
 from bnet.text import listing, underflows, unquoted
 
 _SETTING = re.compile(r'("(?:[^"\\]|\\.)*"|[^=\s]+)\s*=\s*(.+)', re.DOTALL)
@@ -116,10 +118,11 @@ def _terms(network: Network, terms: Phrase, stated: bool = False) -> Iterator[st
         elif term.data == "plain":
             yield _plain(network, unquoted(parts[0]), stated)
         elif term.data in ("likelihood", "belief"):
-            yield _soft(network.find(unquoted(parts[0])), term.data, parts[1:])
+            entries = [(unquoted(each.children[0]), each.children[1]) for each in parts[1:]]
+            yield soft_finding(network.find(unquoted(parts[0])), term.data, entries)
         else:
             variable = network.find(unquoted(parts[0]))
-            yield _hard(variable, term.data, [variable.state(unquoted(s)) for s in parts[1:]])
+            yield set_finding(variable, term.data, [variable.state(unquoted(s)) for s in parts[1:]])
 
 
 def _plain(network: Network, typed: str, stated: bool) -> str | Finding:
@@ -143,7 +146,7 @@ def _truth(variable: Variable, value: bool) -> Finding:
     return Finding.of(variable, variable.true_state if value else 1 - variable.true_state)
 
 
-def _hard(variable: Variable, relation: str, states: list[int]) -> Finding:
+def set_finding(variable: Variable, relation: str, states: list[int]) -> Finding:
     named = ", ".join(state_text(variable.states[state]) for state in dict.fromkeys(states))
     text = f"!={named}" if relation == "unequal" else f" in {{{named}}}"
     listed = set(states)
@@ -151,8 +154,9 @@ def _hard(variable: Variable, relation: str, states: list[int]) -> Finding:
     return Finding(variable.name, "is", tuple(weights), variable_text(variable.name) + text)
 
 
-def _soft(variable: Variable, kind: str, entries: list[Phrase]) -> Finding:
-    typed = {variable.state(unquoted(entry.children[0])): entry.children[1] for entry in entries}
+def soft_finding(variable: Variable, kind: str, entries: Sequence[tuple[str, str]]) -> Finding:
+    """A likelihood or a belief, from each state with its number as typed."""
+    typed = {variable.state(state): number for state, number in entries}
     listed = (f"{state_text(variable.states[state])}={number}" for state, number in typed.items())
     text = f"{kind}({variable_text(variable.name)}, {', '.join(listed)})"
     if len(typed) != len(entries) or len(typed) != len(variable.states):

@@ -2,14 +2,14 @@
 
 import re
 from functools import cache
-from typing import Any, NamedTuple, cast
+from typing import cast
 
 from lark import Lark, UnexpectedInput
 
 from bnet.errors import InputError
+from bnet.model.network import Network
 from bnet.names import decoded
-from bnet.network import Network
-from bnet.source import Source, grammar, stopped_at
+from bnet.source import Phrase, Source, grammar, stopped_at
 from bnet.text import listing, unquoted
 
 _EXAMPLES = {
@@ -28,13 +28,6 @@ _MISTAKES = {  # \0 marks where reading stopped
     r"\([^)]*\0\s*$": "a ')' is missing",
 }
 _WORD = re.compile(r"\\?\w{1,40}|.", re.DOTALL)
-
-
-class Phrase(NamedTuple):
-    """A rule of the grammar and what it matched: tokens, phrases, and None for an absent option."""
-
-    data: str
-    children: list[Any]
 
 
 @cache

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 import bnet
-from bnet.questions.model import Finding
+from bnet.model.question import Finding
 from tests.benchmarks import harness
 from tests.benchmarks.harness import BNET, SCRATCH, process, unpacked
 

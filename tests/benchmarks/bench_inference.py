@@ -8,7 +8,7 @@ from statistics import geometric_mean
 import pyagrum
 
 import bnet
-from bnet.inference.engine import plan
+from bnet.engine import plan
 from tests.benchmarks import peers
 from tests.benchmarks.harness import LARGE, fastest, findings, table, unpacked
 

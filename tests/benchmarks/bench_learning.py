@@ -12,8 +12,9 @@ import numpy as np
 import pyagrum as gum
 
 import bnet
+from bnet.drawing.sketch import Layout
 from bnet.learning.em import Em, Optimiser
-from bnet.learning.parameters import Layout, Prior
+from bnet.learning.parameters import Prior
 from tests.benchmarks.harness import BNET, SCRATCH, fastest, process, table, unpacked
 
 

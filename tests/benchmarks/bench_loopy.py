@@ -6,7 +6,7 @@ import numpy as np
 import pyagrum as gum
 
 import bnet
-from bnet.inference.textbook.loopy import loopy
+from bnet.inference.approximate.loopy import loopy
 from tests.benchmarks.harness import LARGE, fastest, findings, table, unpacked
 
 SEEDS = range(2)
@@ -35,10 +35,10 @@ def measure(name, seed, network, peer):
     exact = values(answer)
     ours, result = fastest(lambda: loopy(network, answer.question))
     peers, posteriors = fastest(lambda: theirs(peer, evidence, exact), 2)
-    errors = error(values(result.answer), exact), error(posteriors, exact)
+    errors = error(values(result), exact), error(posteriors, exact)
     if result.converged:  # to a fixed point as good as pyAgrum's
         assert errors[0] < 2 * errors[1] + 1e-4, (name, errors)
-    rounds = f"{result.rounds}{'' if result.converged else ', not converged'}"
+    rounds = f"{result.diagnostics.rounds}{'' if result.converged else ', not converged'}"
     return name, seed, ours, peers, peers / ours, rounds, *errors
 
 

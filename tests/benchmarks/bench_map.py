@@ -8,8 +8,8 @@ import sys
 from functools import partial
 
 import bnet
-from bnet.inference.engine import plan
-from bnet.inference.most_probable import most_probable
+from bnet.engine import plan
+from bnet.inference.map import most_probable
 from tests.benchmarks.harness import LARGE, fastest, table, unpacked
 from tests.benchmarks.peers import agrum_engine
 from tests.shared import DATA, answers

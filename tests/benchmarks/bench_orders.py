@@ -5,8 +5,8 @@ import math
 import pyagrum
 
 import bnet
-from bnet.graph.annealing import optimize_order
-from bnet.graph.junction import build, junction_tree
+from bnet.formats.builder import build
+from bnet.graph.junction_tree import junction_tree, optimize_order
 from tests.benchmarks.harness import table, unpacked
 
 SECONDS = 6

@@ -14,8 +14,9 @@ import numpy as np
 import pyagrum as gum
 
 import bnet
-from bnet.cases.coded import save_cases
-from bnet.inference.sampling.cases import sample
+from bnet.data.sample import sample
+from bnet.data.writing import save_cases
+from bnet.inference.findings import to_evidence
 from tests.benchmarks.harness import BNET, LARGE, SCRATCH, process, table, unpacked
 
 MAIN = ["alarm", "hepar2", "andes", "pigs", "pathfinder", "barley"]
@@ -55,7 +56,7 @@ def peer(name, target):
                 csv.DictReader(cases), islice(csv.reader(scored), 1, None), strict=True
             ):
                 start = time.perf_counter()
-                enter(engine, row)
+                to_evidence(engine, row)
                 engine.makeInference()
                 posterior, evidence = (
                     engine.posterior(target).tolist(),

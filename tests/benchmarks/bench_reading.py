@@ -43,7 +43,7 @@ def against_bif():
     network = bnet.load(source)
     paths = [SCRATCH / f"munin.{suffix}" for suffix in ("xmlbif", "net", "xdsl", "uai")]
     for path in paths:
-        formats.save(formats.read(source), path)
+        formats.convert(source, path)
     for suffix, write in [("dne", dialects.dne), ("dsc", dialects.dsc)]:
         paths.append(SCRATCH / f"munin.{suffix}")
         paths[-1].write_text(write(network))

@@ -71,7 +71,7 @@ def findings(network, seed):
     """One case sampled from the network, seen on half of its leaves, 100 at most."""
     rng, state = np.random.default_rng(seed), {}
     for name in network.dag.order:
-        scope, table = network.tensor(name)
+        scope, table = network.factor(name).scope, network.factor(name).data
         state[name] = rng.choice(table.shape[-1], p=table[tuple(state[n] for n in scope[:-1])])
     leaves = [name for name in network.variables if not network.dag.children[name]]
     seen = rng.permutation(leaves)[: min(100, (len(leaves) + 1) // 2)].tolist()

@@ -4,8 +4,9 @@ import click
 
 from bnet import formats
 from bnet.cli.files import Files, reading_options, tell
-from bnet.formats.builder import notes
-from bnet.formats.catalogue import WRITABLE, target
+from bnet.formats.builder import build
+from bnet.formats.registry import WRITABLE, target
+from bnet.formats.writer import Writer
 
 
 @click.command("convert")
@@ -31,7 +32,6 @@ def command(net: str, out: str, to: str | None, files: Files) -> None:
       bnet convert nets/rain.bif nets/rain.bif
       bnet convert asia - --to net
     """
-    files.output(out, target(out, to))
+    files.output(out, to := target(out, to))
     draft = files.read(net)
-    losses = formats.save(draft, out, to=to)
-    tell([*notes(draft), *losses])
+    tell(formats.write(Writer(build(draft), to, draft), out))

@@ -5,15 +5,14 @@ import re
 
 import click
 
-from bnet.analysis.difference import compare
-from bnet.analysis.effects import effect
+from bnet.analysis.effects import diff
 from bnet.cli import NO, complain, note, options
-from bnet.cli.files import Files, reading_options
+from bnet.cli.files import Files
 from bnet.cli.render.output import emit
-from bnet.cli.reports.differences import Comparison
-from bnet.errors import BnetError, LimitError
-from bnet.inference.engine.exact import Engine
-from bnet.network import Network
+from bnet.cli.reports.diff import DiffReport
+from bnet.errors import BnetError
+from bnet.inference.exact import Engine
+from bnet.model.network import Network
 
 _ABSENT = {"/dev/null", os.devnull}  # how git names the other side of an added or deleted file
 _GIT_MODE = re.compile(r"[0-7]{6}|\.")
@@ -43,9 +42,7 @@ def _tolerance(ctx: click.Context, _: click.Parameter, value: float) -> float:
     callback=_tolerance,
     help="Probabilities this close are the same. [default: 0]",
 )
-@options.format_option
-@options.memory_option
-@reading_options
+@options.answer_options
 def command(
     nets: tuple[str, ...],
     questions: tuple[str, ...],
@@ -72,16 +69,13 @@ def command(
 
     def show(paths: tuple[str, str], names: tuple[str, str]) -> bool:
         old, new = (Network([]) if path in _ABSENT else files.load(path) for path in paths)
-        difference = compare(old, new, tolerance)
-        effects = [effect(old, new, text, tolerance, engine=engine) for text in questions]
-        if difference and not (questions or no_effect) and any(name in old for name in new.sizes):
-            try:
-                effects = [effect(old, new, "*", tolerance, engine=engine)]
-            except LimitError:
-                note("All marginals are over the limit; choose an answer with --question.", "Note:")
-        comparison = Comparison(names, old, new, difference, effects, tolerance)
-        emit([comparison.report(output_format)], output_format)
-        return comparison.same
+        asked = None if not (questions or no_effect) else questions
+        found = diff(old, new, asked, tolerance, engine=engine)
+        for remark in found.notes:
+            note(remark, "Note:")
+        report = DiffReport(names, old, new, found.difference, found.effects, found.same, tolerance)
+        emit([report.report(output_format)], output_format)
+        return found.same
 
     if questions and no_effect:
         raise click.UsageError("--question asks for an effect; drop it or --no-effect")

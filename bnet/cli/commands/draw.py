@@ -7,24 +7,22 @@ import click
 from bnet.cli import options
 from bnet.cli.files import Files, reading_options
 from bnet.cli.render.output import FORMATS, emit
-from bnet.cli.reports import pictures
+from bnet.cli.reports import draw as reports
 from bnet.drawing.export import FORMS, form_of
 from bnet.drawing.views import View, draw
-from bnet.inference.engine.exact import Engine
+from bnet.inference.exact import Engine
 from bnet.questions.reading import parse_names
 
 
 @click.command("draw")
 @options.network_argument
-@click.option("-o", "--output", metavar="FILE", help="Write .dot, .mmd, .svg, .png or .pdf.")
+@options.output_option("Write .dot, .mmd, .svg, .png or .pdf.", None)
 @options.findings_options
 @click.option("--moral", is_flag=True, help="Draw the moral graph.")
 @click.option("--triangulated", is_flag=True, help="Draw the moral graph with its fill-ins.")
 @click.option("--jtree", is_flag=True, help="Draw the junction tree.")
-@click.option(
-    "--order",
-    metavar="ORDER",
-    help="Variables to eliminate first (A,B,... or @FILE), or a heuristic. "
+@options.order_option(
+    "Variables to eliminate first (A,B,... or @FILE), or a heuristic. "
     "On its own it implies --triangulated.",
 )
 @click.option("--dsep", metavar="QUESTION", help="Mark an open path, as for 'A ; B | F'.")
@@ -92,11 +90,11 @@ def command(
         engine=engine,
     )
     if form in FORMS:
-        pictures.save(picture, output or "-", form)
+        reports.save(picture, output or "-", form)
     elif form == "table":
-        pictures.show(picture)
+        reports.show(picture)
     else:
-        emit([pictures.report(picture)], form)
+        emit([reports.report(picture)], form)
 
 
 def _view(moral: bool, triangulated: bool, jtree: bool, order: str | None) -> View:

@@ -5,7 +5,7 @@ import click
 from bnet.cli import NO, options
 from bnet.cli.files import Files, reading_options
 from bnet.cli.render.output import emit
-from bnet.cli.reports import separations
+from bnet.cli.reports import dsep as reports
 from bnet.errors import InputError
 from bnet.questions.reading import parse_independence, parse_names
 
@@ -54,14 +54,14 @@ def command(
     if question is None:
         if given:
             raise InputError("--given needs a question, as in 'A ; B'")
-        report, holds = separations.local(network), True
+        report, holds = reports.local(network), True
     elif not question.right:
-        report, holds = separations.separated_from(network, question), True
+        report, holds = reports.separated_from(network, question), True
     elif separator:
-        report = separations.separator(network, question)
+        report = reports.separator(network, question)
         holds = report.record["separator"] is not None
     else:
-        report = separations.verdict(network, question)
+        report = reports.verdict(network, question)
         holds = report.value == (expect or "separated")
     emit([report], output_format)
     click.get_current_context().exit(0 if holds else NO)

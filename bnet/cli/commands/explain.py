@@ -4,27 +4,20 @@ import click
 
 from bnet.analysis.explanation import explain
 from bnet.cli import options
-from bnet.cli.files import Files, reading_options
+from bnet.cli.files import Files
 from bnet.cli.render.output import emit
-from bnet.cli.reports import explanations
-from bnet.inference.engine.exact import Engine
+from bnet.cli.reports import explain as reports
+from bnet.inference.exact import Engine
+from bnet.model.network import Network
+from bnet.model.question import Question
 
 
 @click.command("explain", cls=options.QuestionCommand)
 @options.network_argument
 @click.argument("text", metavar="QUESTION")
-@options.findings_options
-@options.format_option
-@options.memory_option
-@reading_options
+@options.question_options
 def command(
-    net: str,
-    text: str,
-    given: tuple[str, ...],
-    evidence: tuple[str, ...],
-    output_format: str,
-    engine: Engine,
-    files: Files,
+    network: Network, question: Question, output_format: str, engine: Engine, files: Files
 ) -> None:
     """Show the way from prior to posterior: the answer without each finding and with it alone,
     its weight of evidence in bits, and whether the findings conflict.
@@ -37,7 +30,5 @@ def command(
       bnet explain asia "t | r,-d,-f" --format json
       bnet explain asia "C | v,f,d" --format value   # the weightiest finding
     """
-    network = files.load(net)
-    question = options.question(network, files, text, given, evidence)
     found = explain(network, question, engine=engine)
-    emit([explanations.report(network, question, found)], output_format)
+    emit([reports.report(network, question, found)], output_format)

@@ -5,7 +5,7 @@ import click
 from bnet.cli import options
 from bnet.cli.files import Files, reading_options
 from bnet.cli.render.output import emit
-from bnet.cli.reports import descriptions
+from bnet.cli.reports import info as reports
 from bnet.inference.summary import summarise
 from bnet.names import decoded
 from bnet.text import unquoted
@@ -28,8 +28,8 @@ def command(net: str, variable: str | None, output_format: str, files: Files) ->
     """
     network = files.load(net)
     if variable is None:
-        report = descriptions.of_network(network, summarise(network))
+        report = reports.of_network(network, summarise(network))
     else:
         found = network.find(variable if variable in network else unquoted(decoded(variable)))
-        report = descriptions.of_variable(network, found)
+        report = reports.of_variable(network, found)
     emit([report], output_format)

@@ -3,13 +3,15 @@
 import click
 
 from bnet.cli import options
-from bnet.cli.files import Files, reading_options
+from bnet.cli.files import Files
 from bnet.cli.render.output import emit
-from bnet.cli.reports import answers, entries
+from bnet.cli.reports import joint as reports
+from bnet.cli.reports import query as query_reports
 from bnet.errors import LimitError
-from bnet.inference.engine.exact import Engine
-from bnet.inference.queries import MAX_ROWS, query
-from bnet.questions.model import Question
+from bnet.inference.answering import MAX_ROWS
+from bnet.inference.exact import Engine
+from bnet.inference.query import query
+from bnet.model.question import Question
 from bnet.questions.reading import parse_assignment
 from bnet.text import amount
 
@@ -17,9 +19,7 @@ from bnet.text import amount
 @click.command("joint", cls=options.QuestionCommand)
 @options.network_argument
 @click.argument("assignment", required=False)
-@options.format_option
-@options.memory_option
-@reading_options
+@options.answer_options
 def command(
     net: str, assignment: str | None, output_format: str, engine: Engine, files: Files
 ) -> None:
@@ -41,7 +41,7 @@ def command(
                 "give an assignment, or ask bnet query for the table of a few variables"
             )
         answer = query(network, Question(tuple(network.variables)), engine=engine)
-        emit([answers.report(network, answer)], output_format)
+        emit([query_reports.report(network, answer)], output_format)
     else:
         question = Question(events=parse_assignment(network, assignment))
-        emit([entries.report(network, query(network, question, engine=engine))], output_format)
+        emit([reports.report(network, query(network, question, engine=engine))], output_format)

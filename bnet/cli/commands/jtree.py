@@ -1,20 +1,18 @@
 """Build a junction tree: fill-ins, cliques, separators and sizes."""
 
 import math
-from collections.abc import Mapping
 
 import click
 
+from bnet.analysis.structure import jtree
 from bnet.cli import options
-from bnet.cli.files import Files, reading_options
+from bnet.cli.files import Files
 from bnet.cli.render.output import Report, emit
 from bnet.cli.render.progress import progress_bar
-from bnet.cli.reports import junctions
-from bnet.graph.dag import Dag
-from bnet.graph.junction import JunctionTree, build, junction_tree
-from bnet.inference.engine.exact import Engine
-from bnet.inference.evidence import intervene
-from bnet.questions.model import names_text
+from bnet.cli.reports import jtree as reports
+from bnet.inference.exact import Engine
+from bnet.model.evidence import intervene
+from bnet.model.question import names_text
 
 _BARE = "\0"  # --order with no value; no argument can hold this
 _MOST_SECONDS = 86_400
@@ -22,13 +20,12 @@ _MOST_SECONDS = 86_400
 
 @click.command("jtree")
 @click.argument("net", metavar="NET", required=False)
-@click.option(
-    "--order",
+@options.order_option(
+    "Variables to eliminate first (A,B,... or @FILE), or a heuristic: min-fill, "
+    "weighted-min-fill, min-size, min-degree. On its own, print the order chosen.",
     metavar="[ORDER]",
     is_flag=False,
     flag_value=_BARE,
-    help="Variables to eliminate first (A,B,... or @FILE), or a heuristic: min-fill, "
-    "weighted-min-fill, min-size, min-degree. On its own, print the order chosen.",
 )
 @click.option("--steps", is_flag=True, help="Show each elimination; with --tables, each message.")
 @click.option(
@@ -44,9 +41,7 @@ _MOST_SECONDS = 86_400
     help="Search this long for an order with a smaller tree, and print it in full.",
 )
 @options.findings_options
-@options.format_option
-@options.memory_option
-@reading_options
+@options.answer_options
 def command(
     net: str | None,
     order: str | None,
@@ -81,27 +76,18 @@ def command(
     network = files.load(net)
     first, heuristic = options.elimination_order(network, files, None if order == _BARE else order)
     findings = options.findings(network, files, given, evidence)
-    dag = intervene(network, findings).dag
-    tree = start = junction_tree(dag, network.sizes, first, heuristic)
+    changed = intervene(network, findings)
+    tree = start = jtree(changed, first, heuristic)
     if seconds:
-        tree = _optimized(dag, network.sizes, start, seconds)
+        with progress_bar("Searching") as progress:
+            tree = jtree(changed, start.order, optimize=seconds, progress=progress)
     if order == _BARE and output_format in ("table", "value"):
         emit([Report([], {}, [], names_text(tree.order))], "value")
         return
-    report = junctions.report(tree, start if seconds else None)
+    report = reports.report(tree, start if seconds else None)
     if steps or tables or findings:
-        from bnet.cli.reports.working import trees
+        from bnet.cli.reports.steps import trees
 
         tables = tables or bool(findings)
         report = trees.extended(report, network, tree, findings, engine, steps=steps, tables=tables)
     emit([report], output_format)
-
-
-def _optimized(
-    dag: Dag, sizes: Mapping[str, int], start: JunctionTree, seconds: float
-) -> JunctionTree:
-    from bnet.graph.annealing import optimize_order
-
-    with progress_bar("Searching") as progress:
-        order = optimize_order([*map(dag.family, sizes)], sizes, start.order, seconds, progress)
-    return build(dag, sizes, order)

@@ -7,21 +7,21 @@ import click
 from click.core import ParameterSource
 
 from bnet import formats
-from bnet.cases.cells import Reading
 from bnet.cli import note, options
 from bnet.cli.cases import cases_options
 from bnet.cli.files import Files
 from bnet.cli.render.progress import progress_bar
-from bnet.cli.reports import learning
-from bnet.formats import catalogue
-from bnet.inference.engine.exact import Engine
+from bnet.cli.reports import learn as reports
+from bnet.data.cells import Reading
+from bnet.formats import registry
+from bnet.inference.exact import Engine
 from bnet.learning.arcs import Arc, parse_arcs
 from bnet.learning.em import Em
 from bnet.learning.learn import Columns, learn
 from bnet.learning.parameters import Prior
 from bnet.learning.scores import Score
 from bnet.learning.structure import Search
-from bnet.network import Network
+from bnet.model.network import Network
 
 _SEARCH = ("method", "target", "score", "require", "forbid", "max_parents")
 
@@ -58,13 +58,7 @@ _ARCS: dict[str, Any] = {"metavar": "ARCS", "multiple": True, "callback": _arcs}
 
 @click.command("learn")
 @click.argument("cases")
-@click.option(
-    "-o",
-    "--output",
-    default="-",
-    metavar="FILE",
-    help="In the format of its suffix. [default: BIF on standard output]",
-)
+@options.output_option("In the format of its suffix. [default: BIF on standard output]")
 @click.option("--structure", metavar="NET", help="Take variables, states and arcs from a network.")
 @click.option("--arcs", **_ARCS, help="The arcs between the columns, as in 'A->B, B->C'.")
 @click.option("--prior", **_choice("bdeu", "laplace", "none"), help="What to add to the counts.")
@@ -127,7 +121,7 @@ def command(
       bnet learn cases.csv --ignore id --bins Age=4 --max-parents 3
       bnet learn cases.csv --method tan --target Cancer
     """
-    written_as = catalogue.target(output, None)
+    written_as = registry.target(output, None)
     files.output(output, written_as)
     files.input(cases)
     structure, bins = _structure(given, files), given["bins"]
@@ -152,7 +146,7 @@ def command(
             reading=reading,
         )
     losses = formats.save(learned.network, output, to=written_as)
-    learning.tell(learned, prior, structure if isinstance(structure, Search) else None)
+    reports.tell(learned, prior, structure if isinstance(structure, Search) else None)
     for loss in losses:
         note(loss)
 

@@ -6,15 +6,15 @@ from contextlib import nullcontext
 
 import click
 
-from bnet.cases.cells import Reading
-from bnet.cases.scorer import Scorer
 from bnet.cli import NO, options
 from bnet.cli.cases import cases_options
 from bnet.cli.files import Files
 from bnet.cli.render.progress import progress_bar
-from bnet.cli.reports import predictions
-from bnet.inference.engine.exact import Engine
-from bnet.questions.reading import parse_names
+from bnet.cli.reports import predict as reports
+from bnet.data.cells import Reading
+from bnet.data.scorer import Scorer
+from bnet.inference.exact import Engine
+from bnet.questions.arguments import as_names
 from bnet.saving import saving
 
 
@@ -29,13 +29,7 @@ from bnet.saving import saving
     required=True,
     help="What to predict. Repeat it, or use commas, for several.",
 )
-@click.option(
-    "-o",
-    "--output",
-    default="-",
-    metavar="FILE",
-    help="A .csv, .tsv, .gz or .parquet file. [default: CSV on standard output]",
-)
+@options.output_option("A .csv, .tsv, .gz or .parquet file. [default: CSV on standard output]")
 @click.option("--summary", "summary_file", metavar="FILE", help="Also save the summary, as JSON.")
 @options.memory_option
 @cases_options
@@ -64,11 +58,7 @@ def command(
         files.output(path)
     files.input(cases)
     network = files.load(net)
-    names = [
-        name
-        for text in targets
-        for name in ([text] if text in network else parse_names(network, text))
-    ]
+    names = [name for text in targets for name in (as_names(network, text))]
     scorer = Scorer(network, names, reading, engine.budget)
     with saving(summary_file) if summary_file else nullcontext() as file:
         with progress_bar("Predicting") as progress:
@@ -76,10 +66,10 @@ def command(
             shown = (lambda *_: None) if amid_rows else progress
             tally = scorer.save(cases, output, shown)
         if file:
-            file.write(f"{json.dumps(predictions.record(tally), allow_nan=False)}\n".encode())
+            file.write(f"{json.dumps(reports.record(tally), allow_nan=False)}\n".encode())
     from bnet.cli.render.terminal import Terminal  # rich, which --help need not wait for
 
     sys.stdout.flush()
-    Terminal(stderr=True).show(predictions.blocks(tally))
+    Terminal(stderr=True).show(reports.blocks(tally))
     if tally.bad:
         click.get_current_context().exit(NO)

@@ -1,24 +1,28 @@
 """Answer questions such as P(C | v,f,d)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from bnet.cli import complain, options
-from bnet.cli.files import Files, reading_options
+from bnet.cli.files import Files
 from bnet.cli.render.blocks import Text
 from bnet.cli.render.output import Report, emit
-from bnet.cli.reports import answers
-from bnet.errors import BnetError, ImpossibleError, LimitError
-from bnet.inference.engine.exact import Engine
-from bnet.inference.many import query_all
-from bnet.network import Network
+from bnet.cli.render.progress import progress_bar
+from bnet.cli.reports import query as reports
+from bnet.errors import BnetError, ImpossibleError, InputError, LimitError
+from bnet.inference.answers import AnyAnswer, Sampled
+from bnet.inference.exact import Engine
+from bnet.inference.methods import METHODS, choose_method, methods_of
+from bnet.inference.query import query, query_all
+from bnet.model.network import Network
+from bnet.model.question import Question
 from bnet.questions.files import read_questions
-from bnet.questions.model import Question
 from bnet.questions.reading import parse_question
 
-_TEXTBOOK = ["joint", "enumerate", "ve", "jtree", "polytree", "cutset"]
-_SAMPLERS = ["forward", "rejection", "lw", "gibbs"]
+_TEXTBOOK = methods_of("textbook")
+_SAMPLERS = methods_of("sampler")
 
 
 @click.command("query", cls=options.QuestionCommand)
@@ -30,17 +34,15 @@ _SAMPLERS = ["forward", "rejection", "lw", "gibbs"]
 @options.findings_options
 @click.option(
     "--method",
-    type=click.Choice(["auto", *_TEXTBOOK, "loopy", *_SAMPLERS], case_sensitive=False),
+    type=click.Choice(list(METHODS), case_sensitive=False),
     default="auto",
     metavar="NAME",
     help=f"Exact: auto (the default), {', '.join(_TEXTBOOK)}. "
     f"Approximate: loopy, {', '.join(_SAMPLERS)}.",
 )
 @click.option("--steps", is_flag=True, help="Show the working. On its own it implies ve.")
-@click.option(
-    "--order",
-    metavar="ORDER",
-    help="Variables to eliminate first (A,B,... or @FILE), or a heuristic. Implies ve.",
+@options.order_option(
+    "Variables to eliminate first (A,B,... or @FILE), or a heuristic. Implies ve.",
 )
 @click.option("--samples", type=click.IntRange(1), metavar="N", help="How many samples to draw.")
 @click.option(
@@ -50,9 +52,7 @@ _SAMPLERS = ["forward", "rejection", "lw", "gibbs"]
     help="Sample until every standard error is this small.",
 )
 @options.seed_option
-@options.format_option
-@options.memory_option
-@reading_options
+@options.answer_options
 def command(
     net: str,
     texts: tuple[str, ...],
@@ -84,76 +84,64 @@ def command(
     """
     if not texts and not question_files:
         raise click.UsageError('name a network, then ask a question: bnet query asia "C | v,f,d"')
-    if method == "auto" and (steps or order):
-        method = "ve"
-    if method not in _SAMPLERS and (samples, precision, seed) != (None, None, None):
-        raise click.UsageError(
-            "--samples, --precision and --seed need a sampler, as in --method lw"
-        )
-    if order and method not in ("enumerate", "ve", "jtree"):
-        raise click.UsageError("--order goes with --method ve, enumerate or jtree")
+    try:
+        sampling = (samples, precision, seed) != (None, None, None)
+        method = choose_method(method, steps=steps, ordered=bool(order), sampling=sampling)
+    except InputError as error:
+        raise click.UsageError(str(error)) from None
     network = files.load(net)
     questions = [parse_question(network, text) for text in texts]
     for path in question_files:
         questions += read_questions(network, files.input(path), files.encoding)
-    if findings := options.findings(network, files, given, evidence):
-        questions = [question.given(findings) for question in questions]
-    if method == "auto":
-        reporter = _exact_reporter(network, questions, engine)
-    elif method in _SAMPLERS:
-        from bnet.cli.reports import estimates
+    findings = options.findings(network, files, given, evidence)
+    questions = [question.given(findings) for question in questions] if findings else questions
+    first, heuristic = options.elimination_order(network, files, order)
+    if method in _SAMPLERS and seed is None:
+        from bnet.inference.approximate.forward import fresh_seed
 
-        reporter = estimates.reporter(
-            network,
-            method,
-            samples=samples,
-            precision=precision,
-            seed=seed,
-            steps=steps,
-            engine=engine,
-        )
-    else:
-        from bnet.cli.reports import working
+        seed = fresh_seed()  # one for all questions, to repeat the command
 
-        first, heuristic = options.elimination_order(network, files, order)
-        reporter = working.reporter(
-            network, method, order=first, heuristic=heuristic, steps=steps, engine=engine
-        )
-    _answer_all(questions, reporter, output_format)
+    def by_method(question: Question) -> AnyAnswer | BnetError:
+        steering: dict[str, Any] = {"order": first, "heuristic": heuristic, "engine": engine}
+        steering |= {"samples": samples, "precision": precision, "seed": seed, "steps": steps}
+        try:
+            with progress_bar("Sampling") as progress:
+                return query(network, question, method=method, progress=progress, **steering)
+        except (ImpossibleError, LimitError) as error:
+            return error
 
-
-def _exact_reporter(
-    network: Network, questions: list[Question], engine: Engine
-) -> Callable[[Question], Report]:
-    """Reports for exactly these questions, in their order: they may be answered together."""
-    results = query_all(network, questions, engine)
-
-    def report(_: Question) -> Report:
-        if isinstance(result := next(results), BnetError):
-            raise result
-        return answers.report(network, result)
-
-    return report
-
-
-def _answer_all(
-    questions: list[Question], reporter: Callable[[Question], Report], output_format: str
-) -> None:
+    together = method == "auto"
+    results = (
+        query_all(network, questions, engine=engine) if together else map(by_method, questions)
+    )
     status = 0
 
-    def reports() -> Iterator[Report]:
+    def each_report() -> Iterator[Report]:
         nonlocal status
-        for question in questions:
-            try:
-                yield reporter(question)
-            except (ImpossibleError, LimitError) as error:
-                if len(questions) == 1:
-                    raise
-                status = max(status, complain(type(error)(f"{question}: {error}")))
-                yield _unanswered(question, str(error))
+        for question, result in zip(questions, results, strict=True):
+            if not isinstance(result, BnetError):
+                yield _report(network, result)
+            elif len(questions) == 1:
+                raise result
+            else:
+                status = max(status, complain(type(result)(f"{question}: {result}")))
+                yield _unanswered(question, str(result))
 
-    emit(reports(), output_format)
+    emit(each_report(), output_format)
     click.get_current_context().exit(status)
+
+
+def _report(network: Network, answer: AnyAnswer) -> Report:
+    """The reports on diagnostics and steps are imported only if they are needed."""
+    if isinstance(answer.diagnostics, Sampled):
+        from bnet.cli.reports import estimates
+
+        return estimates.report(network, answer, answer.diagnostics)
+    if answer.steps or answer.diagnostics:
+        from bnet.cli.reports import steps
+
+        return steps.report(network, answer)
+    return reports.report(network, answer)
 
 
 def _unanswered(question: Question, why: str) -> Report:

@@ -5,26 +5,21 @@ import click
 from bnet import formats
 from bnet.analysis.reorder import reorder
 from bnet.cli import options
-from bnet.cli.files import Files, reading_options, tell
+from bnet.cli.files import Files, tell
 from bnet.cli.render.output import emit
-from bnet.cli.reports import reorderings
-from bnet.formats.catalogue import target
-from bnet.inference.engine.exact import Engine
+from bnet.cli.reports import reorder as reports
+from bnet.formats.registry import target
+from bnet.inference.exact import Engine
 from bnet.questions.reading import parse_names
 
 
 @click.command("reorder")
 @options.network_argument
-@click.option(
-    "--order",
-    required=True,
-    metavar="ORDER",
-    help="The variables, as A,B,... or @FILE. Any left out follow, parents first.",
+@options.order_option(
+    "The variables, as A,B,... or @FILE. Any left out follow, parents first.", required=True
 )
-@click.option("-o", "--output", metavar="FILE", help="Save the new network; - prints it instead.")
-@options.format_option
-@options.memory_option
-@reading_options
+@options.output_option("Save the new network; - prints it instead.", None)
+@options.answer_options
 def command(
     net: str, order: str, output: str | None, output_format: str, engine: Engine, files: Files
 ) -> None:
@@ -47,4 +42,4 @@ def command(
     result = reorder(before, parse_names(before, files.inline(order)), engine=engine)
     tell(formats.save(result.network, output) if output else ())
     if output != "-":
-        emit([reorderings.report(before, result)], output_format)
+        emit([reports.report(before, result)], output_format)

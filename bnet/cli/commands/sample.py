@@ -1,17 +1,17 @@
 """Draw random cases from a network, as CSV or Parquet."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import click
 
-from bnet.cases.coded import save_cases
 from bnet.cli import note, options
 from bnet.cli.files import Files, reading_options
 from bnet.cli.render.progress import progress_bar
-from bnet.inference.engine.exact import Engine
-from bnet.inference.sampling.cases import sample
-from bnet.inference.sampling.forward import Cases, fresh_seed
+from bnet.data.sample import sample
+from bnet.data.writing import save_cases
+from bnet.factors.indexing import Cases
+from bnet.inference.exact import Engine
 from bnet.questions.reading import parse_names
 
 
@@ -36,13 +36,7 @@ from bnet.questions.reading import parse_names
 )
 @click.option("--hide", metavar="X,Y", multiple=True, help="Leave these variables out.")
 @options.seed_option
-@click.option(
-    "-o",
-    "--output",
-    default="-",
-    metavar="FILE",
-    help="A .csv, .tsv, .csv.gz or .parquet file. [default: CSV on standard output]",
-)
+@options.output_option("A .csv, .tsv, .csv.gz or .parquet file. [default: CSV on standard output]")
 @options.memory_option
 @reading_options
 def command(
@@ -71,18 +65,14 @@ def command(
     network = files.load(net)
     findings = options.findings(network, files, given, evidence)
     hidden = {name for text in hide for name in parse_names(network, text)}
-    used = fresh_seed() if seed is None else seed
-    blocks = sample(
-        network, count, findings, missing=missing, hide=hidden, seed=used, engine=engine
-    )
-    columns = {each.name: each.states for each in network if each.name not in hidden}
+    drawn = sample(network, count, findings, missing=missing, hide=hidden, seed=seed, engine=engine)
     if seed is None:
-        note(f"Drawn with --seed {used}.")
+        note(f"Drawn with --seed {drawn.seed}.")
     on_screen = output == "-" and sys.stdout.isatty()
-    save_cases(columns, blocks if on_screen else _watched(blocks, count), output)
+    save_cases(drawn.states, drawn if on_screen else _watched(drawn, count), output)
 
 
-def _watched(blocks: Iterator[Cases], count: int) -> Iterator[Cases]:
+def _watched(blocks: Iterable[Cases], count: int) -> Iterator[Cases]:
     done = 0
     with progress_bar("Sampling") as progress:
         for cases in blocks:

@@ -4,10 +4,12 @@ import click
 
 from bnet.analysis.sensitivity import sensitivity
 from bnet.cli import NO, options
-from bnet.cli.files import Files, reading_options
+from bnet.cli.files import Files
 from bnet.cli.render.output import emit
-from bnet.cli.reports import tornado
-from bnet.inference.engine.exact import Engine
+from bnet.cli.reports import sensitivity as reports
+from bnet.inference.exact import Engine
+from bnet.model.network import Network
+from bnet.model.question import Question
 
 
 @click.command("sensitivity", cls=options.QuestionCommand)
@@ -22,21 +24,14 @@ from bnet.inference.engine.exact import Engine
     "[default: 0.1]",
 )
 @click.option("--want", metavar="BOUND", help="List changes that get there; exit 1 if none does.")
-@click.option(
-    "--top", type=click.IntRange(1), default=10, metavar="N", help="How many. [default: 10]"
-)
-@options.findings_options
-@options.format_option
-@options.memory_option
-@reading_options
+@options.top_option(10, "How many. [default: 10]")
+@options.question_options
 def command(
-    net: str,
-    text: str,
+    network: Network,
+    question: Question,
     spread: str,
     want: str | None,
     top: int,
-    given: tuple[str, ...],
-    evidence: tuple[str, ...],
     output_format: str,
     engine: Engine,
     files: Files,
@@ -57,10 +52,8 @@ def command(
         step = float(spread.removesuffix("%")) / (100 if relative else 1)
     except ValueError:
         raise click.BadParameter("give a step such as 0.05 or 20%", param_hint="--range") from None
-    network = files.load(net)
-    question = options.question(network, files, text, given, evidence)
     found = sensitivity(
         network, question, spread=step, relative=relative, want=want, top=top, engine=engine
     )
-    emit([tornado.report(network, question, found, spread, want)], output_format)
+    emit([reports.report(network, question, found, spread, want)], output_format)
     click.get_current_context().exit(NO if found.holds is False and not found.entries else 0)

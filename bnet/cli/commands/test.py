@@ -5,12 +5,12 @@ from functools import lru_cache
 import click
 
 from bnet.cli import NO, complain, note, options
-from bnet.cli.files import Files, expanded, reading_options
+from bnet.cli.files import Files, expanded
 from bnet.cli.render.output import emit
-from bnet.cli.reports.outcomes import reports
+from bnet.cli.reports.test import reports
 from bnet.expectations.running import SUFFIX, Outcome, expectation_files, run_expectations
-from bnet.expectations.updating import update_expectations
-from bnet.inference.engine.exact import Engine
+from bnet.expectations.writing import junit, update_expectations
+from bnet.inference.exact import Engine
 from bnet.saving import saving
 
 
@@ -19,9 +19,7 @@ from bnet.saving import saving
 @click.option("--network", "net", metavar="NET", help="Test this one, whatever the files name.")
 @click.option("--junit", "report", metavar="FILE", help="Also write a report for CI, as JUnit XML.")
 @click.option("--update", is_flag=True, help="Rewrite the numbers of missed equalities.")
-@options.format_option
-@options.memory_option
-@reading_options
+@options.answer_options
 def command(
     paths: tuple[str, ...],
     net: str | None,
@@ -78,8 +76,6 @@ def command(
     if report != "-":
         emit(reports(outcomes, output_format), output_format)
     if report:
-        from bnet.expectations.junit import junit
-
         with saving(report) as stream:
             stream.write(junit(outcomes))
     click.get_current_context().exit(status)

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from bnet.cli.render import figures
 from bnet.cli.render.blocks import Block, Column, Heading, Table, Text
-from bnet.inference.answer import from_log
-from bnet.inference.sampling.estimate import METHODS, Estimate
-from bnet.inference.sampling.run import Sample, Working
-from bnet.questions.model import Question
+from bnet.inference.answers import Answer, Draw, FirstSamples, from_log
+from bnet.inference.methods import METHODS
+from bnet.model.question import Question
 from bnet.text import count, listing
 
 _ROOM = 67  # of 80 columns, beside the samples' numbers and the rules
@@ -26,8 +25,8 @@ _RULES = {
 }
 
 
-def blocks(answer: Estimate, working: Working) -> Iterator[Block]:
-    name = METHODS[answer.method]
+def blocks(answer: Answer, working: FirstSamples) -> Iterator[Block]:
+    name = METHODS[answer.method].title
     yield Heading(name[0].upper() + name[1:])
     yield Text(_RULES[answer.method])
     if answer.method == "gibbs":
@@ -38,7 +37,7 @@ def blocks(answer: Estimate, working: Working) -> Iterator[Block]:
         yield from _samples(answer, working.samples)
 
 
-def _samples(answer: Estimate, samples: Sequence[Sample]) -> Iterator[Block]:
+def _samples(answer: Answer, samples: Sequence[Draw]) -> Iterator[Block]:
     title, verdict = _VERDICTS.get(answer.method, ("", lambda _: ""))
     verdicts = list(map(verdict, samples))
     names = _fitting(answer.question, samples, _ROOM - max(map(len, verdicts)))
@@ -54,7 +53,7 @@ def _samples(answer: Estimate, samples: Sequence[Sample]) -> Iterator[Block]:
         yield Text((f"Not shown: {count(rest, 'more variable')}.", "dim"))
 
 
-def _fitting(question: Question, samples: Sequence[Sample], room: int) -> list[str]:
+def _fitting(question: Question, samples: Sequence[Draw], room: int) -> list[str]:
     """As many variables as fit on a line, with a place first for those that the question names."""
     drawn = samples[0].assignment
     stated = (each.variable for each in question.events + question.findings)
@@ -67,7 +66,7 @@ def _fitting(question: Question, samples: Sequence[Sample], room: int) -> list[s
     return [name for name in drawn if name in shown]
 
 
-def _chains(working: Working) -> Iterator[Block]:
+def _chains(working: FirstSamples) -> Iterator[Block]:
     if tied := [f"{{{listing(block, 6)}}}" for block in working.blocks if len(block) > 1]:
         yield Text(f"Redrawn as blocks, since rigid tables would trap a chain: {listing(tied, 6)}.")
     start = (
@@ -78,7 +77,7 @@ def _chains(working: Working) -> Iterator[Block]:
     yield Text(f"The {count(working.chains, 'chain')} {start}. The first goes on:")
 
 
-def _weight(sample: Sample) -> str:
+def _weight(sample: Draw) -> str:
     def shown(log: float) -> str:
         return figures.precise(*from_log(log))
 
@@ -88,11 +87,11 @@ def _weight(sample: Sample) -> str:
     return total
 
 
-def _fate(sample: Sample) -> str:
+def _fate(sample: Draw) -> str:
     return "rejected" if -math.inf in sample.log_factors else "kept"
 
 
-_VERDICTS: dict[str, tuple[str, Callable[[Sample], str]]] = {
+_VERDICTS: dict[str, tuple[str, Callable[[Draw], str]]] = {
     "lw": ("weight", _weight),
     "rejection": ("", _fate),
 }

@@ -1,108 +1,62 @@
 """An answer by sampling, as a report: the usual tables, with an error beside each figure."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from bnet.cli.render import figures
 from bnet.cli.render.blocks import BLANK, Block, Column, Table, Text
 from bnet.cli.render.output import Report
-from bnet.cli.render.progress import progress_bar
-from bnet.cli.reports import answers
-from bnet.inference.engine.exact import Engine
-from bnet.inference.sampling.estimate import METHODS, Estimate, estimate
-from bnet.inference.sampling.forward import fresh_seed
-from bnet.network import Network
-from bnet.questions.model import Question
+from bnet.cli.reports import draws
+from bnet.cli.reports import query as query_reports
+from bnet.inference.answers import Answer, AnyAnswer, Probability, Sampled
+from bnet.inference.methods import METHODS
+from bnet.model.network import Network
 from bnet.text import amount, count
 
 
-def reporter(
-    network: Network,
-    method: str,
-    *,
-    samples: int | None,
-    precision: float | None,
-    seed: int | None,
-    steps: bool,
-    engine: Engine,
-) -> Callable[[Question], Report]:
-    seed = fresh_seed() if seed is None else seed  # one for all questions, to repeat the command
-
-    def answer(question: Question) -> Report:
-        with progress_bar("Sampling") as progress:
-            result = estimate(
-                network,
-                question,
-                method=method,
-                samples=samples,
-                precision=precision,
-                seed=seed,
-                steps=steps,
-                engine=engine,
-                progress=progress,
-            )
-        return report(network, result)
-
-    return answer
-
-
-def report(network: Network, answer: Estimate) -> Report:
-    plain = answers.report(network, answer)
-    run = {
-        "samples": answer.samples,
-        "effective_samples": answer.effective_samples,
-        "seed": answer.seed,
-    }
+def report(network: Network, answer: AnyAnswer, run: Sampled) -> Report:
+    plain = query_reports.report(network, answer)
+    facts = {"samples": run.samples, "effective_samples": run.effective_samples, "seed": run.seed}
+    errors = [row.standard_error for row in answer.entries()]
     rows = (
-        {**row, "standard_error": error, "method": answer.method, **run}
-        for row, error in zip(plain.rows, answer.errors, strict=True)
+        {**row, "standard_error": error, "method": answer.method, **facts}
+        for row, error in zip(plain.rows, errors, strict=True)
     )
-    return replace(
-        plain,
-        blocks=_blocks(network, answer),
-        record={**plain.record, "exact": False, **run, **_errors(answer, plain.record)},
-        rows=rows,
-        caveat=" ".join([f"{_event(answer)}.", *_provenance(answer)])
-        if answer.standard_error
-        else "",
-    )
+    record, caveat = {**plain.record, **facts}, ""
+    if isinstance(answer, Probability):
+        record["standard_error"] = answer.standard_error
+        caveat = " ".join([f"{_event(answer)}.", *_provenance(answer, run)])
+    elif "rows" in record:
+        pairs = zip(record["rows"], errors, strict=True)
+        record["rows"] = [row | {"standard_error": error} for row, error in pairs]
+    else:
+        record["standard_errors"] = getattr(answer, "standard_errors", {})
+    blocks = _blocks(network, answer, run)
+    return replace(plain, blocks=blocks, record=record, rows=rows, caveat=caveat)
 
 
-def _errors(answer: Estimate, record: Any) -> dict[str, Any]:
-    if answer.rows:
-        pairs = zip(record["rows"], answer.row_errors, strict=True)
-        return {"rows": [row | {"standard_error": error} for row, error in pairs]}
-    if answer.probability is not None:
-        return {"standard_error": answer.standard_error}
-    return {"standard_errors": answer.standard_errors}
-
-
-def _blocks(network: Network, answer: Estimate) -> Iterator[Block]:
-    if answer.working:
-        from bnet.cli.reports import draws
-
-        yield from draws.blocks(answer, answer.working)
-        yield BLANK
-    if answer.probability is not None:
+def _blocks(network: Network, answer: AnyAnswer, run: Sampled) -> Iterator[Block]:
+    if run.first:
+        yield from [*draws.blocks(answer, run.first), BLANK]
+    if isinstance(answer, Probability):
         question, sign, figure = _event(answer).rpartition(" ≈ ")
         yield Text((question, "bold"), sign, (figure, "bold cyan"))
     else:
-        for block in answers.blocks(network, answer):
+        for block in query_reports.blocks(network, answer):
             yield _with_errors(block, answer) if isinstance(block, Table) else block
-    yield from (Text((line, "dim")) for line in _provenance(answer))
+    yield from (Text((line, "dim")) for line in _provenance(answer, run))
 
 
-def _event(answer: Estimate) -> str:
-    p, error = answer.probability or 0.0, answer.standard_error or 1.0
+def _event(answer: Probability) -> str:
+    p, error = answer.probability, answer.standard_error or 1.0
     decimals = _decimals(error)
     return f"{answer.question} ≈ {_figure(p, decimals)} {_error(error, decimals)}"
 
 
-def _with_errors(table: Table, answer: Estimate) -> Table:
+def _with_errors(table: Table, answer: Answer) -> Table:
     """The last two columns of an answer's table are the probability and its bar."""
-    errors = answer.errors
+    errors = [row.standard_error for row in answer.entries()]
     decimals = _decimals(max(filter(None, errors)))
     rows = [
         (*names, _figure(float(p), decimals), _error(error, decimals), p)
@@ -129,15 +83,15 @@ def _error(error: float, decimals: int) -> str:
     return f"± {max(error, 10**-decimals):.{decimals}f}"
 
 
-def _provenance(answer: Estimate) -> list[str]:
-    effort = count(answer.samples, "sample")
+def _provenance(answer: Answer, run: Sampled) -> list[str]:
+    effort = count(run.samples, "sample")
     if answer.question.conditions:
         effort += " for each setting"
-    if round(answer.effective_samples) < answer.samples:
+    if round(run.effective_samples) < run.samples:
         least = "at least " if answer.question.conditions else ""
         kind = "kept" if answer.method == "rejection" else "effective"
-        effort += f", {least}{amount(answer.effective_samples)} {kind}"
+        effort += f", {least}{amount(run.effective_samples)} {kind}"
     return [
-        f"Approximate, by {METHODS[answer.method]}; ± is one standard error.",
-        f"From {effort}, with --seed {answer.seed}.",
+        f"Approximate, by {METHODS[answer.method].title}; ± is one standard error.",
+        f"From {effort}, with --seed {run.seed}.",
     ]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from bnet.factor import Scope
+from bnet.factors.factor import Scope
 
 
 class Operations(NamedTuple):
@@ -12,7 +12,7 @@ class Operations(NamedTuple):
     additions: int
 
 
-class Table(NamedTuple):
+class Product(NamedTuple):
     """A product that elimination forms."""
 
     factors: int
@@ -31,7 +31,7 @@ def ranked(order: Iterable[str]) -> dict[str, int]:
 
 def products(
     scopes: Iterable[Scope], order: Sequence[str], sizes: Mapping[str, int]
-) -> Iterator[Table]:
+) -> Iterator[Product]:
     """One for each variable of an elimination order, and the last of all that is left."""
     ranks = ranked(order)
     buckets: list[list[Iterable[str]]] = [[] for _ in range(len(order) + 1)]
@@ -40,14 +40,14 @@ def products(
     for variable, bucket in zip([*order, None], buckets, strict=True):
         joined = {name for scope in bucket for name in scope}
         entries = math.prod(sizes[name] for name in joined)
-        yield Table(len(bucket), entries, entries // sizes[variable] if variable else entries)
+        yield Product(len(bucket), entries, entries // sizes[variable] if variable else entries)
         if variable:
             joined.remove(variable)
             buckets[position(joined, ranks)].append(joined)
             bucket.clear()
 
 
-def by_elimination(tables: Sequence[Table]) -> Operations:
+def by_elimination(tables: Sequence[Product]) -> Operations:
     return Operations(
         sum(table.entries * max(table.factors - 1, 0) for table in tables),
         sum(table.entries - table.left for table in tables),

@@ -6,8 +6,9 @@ factor. Each factor waits in the bucket of whichever of its variables is elimina
 
 from dataclasses import dataclass
 
-from bnet.factor import Factor, product
-from bnet.graph.elimination import find_order
+from bnet.factors.factor import Factor, product
+from bnet.graph.triangulation import find_order
+from bnet.inference.answers import Step
 from bnet.inference.textbook.counting import (
     Operations,
     by_elimination,
@@ -15,9 +16,9 @@ from bnet.inference.textbook.counting import (
     products,
     ranked,
 )
-from bnet.inference.textbook.problem import Problem
-from bnet.inference.textbook.steps import Cost, Step, Term, Working
-from bnet.questions.model import variable_text
+from bnet.inference.textbook.steps import Cost, Term, Working
+from bnet.inference.textbook.task import Task
+from bnet.model.question import variable_text
 from bnet.text import count
 
 
@@ -48,13 +49,13 @@ class Summary(Step):
     operations: Operations
 
 
-def eliminate(problem: Problem) -> Working[list[Factor]]:
-    problem = yield from problem.pruned()
-    terms = problem.terms(problem.observed)
-    summary = yield from _plan(problem, terms)
+def eliminate(task: Task) -> Working[list[Factor]]:
+    task = yield from task.pruned()
+    terms = task.terms(task.observed)
+    summary = yield from _plan(task, terms)
     order, ranks = summary.order, ranked(summary.order)
-    yield problem.factorised(terms, order[::-1])
-    relevant = problem.network.dag.ancestors([*problem.targets, *problem.evidence])
+    yield task.factorised(terms, order[::-1])
+    relevant = task.network.dag.ancestors([*task.targets, *task.evidence])
 
     buckets: list[list[Term]] = [[] for _ in range(len(order) + 1)]
     for term in terms:
@@ -66,20 +67,20 @@ def eliminate(problem: Problem) -> Working[list[Factor]]:
         new = Term(f"f{rank + 1}", tuple(map(variable_text, scope)), (), table.marginal(scope))
         buckets[position(scope, ranks)].append(new)
         yield Eliminated(variable, joined, table.logs.size, new, variable not in relevant)
-    result = product(term.factor for term in buckets[-1]).marginal(problem.targets)
+    result = product(term.factor for term in buckets[-1]).marginal(task.targets)
     yield Multiplied(buckets[-1], result)
     yield summary
     return [result]
 
 
-def _plan(problem: Problem, terms: list[Term]) -> Working[Summary]:
+def _plan(task: Task, terms: list[Term]) -> Working[Summary]:
     """Complete the order, and price it."""
-    scopes, hidden = [term.factor.scope for term in terms], set(problem.hidden)
-    sizes = {name: n for name, n in problem.network.sizes.items() if name not in problem.observed}
-    first = [name for name in problem.order if name in hidden]
-    order = find_order(
-        scopes, sizes, first=first, last=problem.targets, heuristic=problem.heuristic
-    )[: len(hidden)]
+    scopes, hidden = [term.factor.scope for term in terms], set(task.hidden)
+    sizes = {name: n for name, n in task.network.sizes.items() if name not in task.observed}
+    first = [name for name in task.order if name in hidden]
+    order = find_order(scopes, sizes, first=first, last=task.targets, heuristic=task.heuristic)[
+        : len(hidden)
+    ]
     tables = [*products(scopes, order, sizes)]
     operations = by_elimination(tables)
     largest = max(table.entries for table in tables)

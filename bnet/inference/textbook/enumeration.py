@@ -12,12 +12,13 @@ from itertools import product
 
 import numpy as np
 
-from bnet.factor import Factor
-from bnet.graph.elimination import find_order
+from bnet.factors.factor import Factor
+from bnet.graph.triangulation import find_order
+from bnet.inference.answers import Step
 from bnet.inference.textbook import counting
 from bnet.inference.textbook.counting import Operations
-from bnet.inference.textbook.problem import Problem
-from bnet.inference.textbook.steps import Cost, Step, Term, Working
+from bnet.inference.textbook.steps import Cost, Term, Working
+from bnet.inference.textbook.task import Task
 from bnet.text import count
 
 _MOST_BRANCHES = 128  # of the tree that is kept for showing
@@ -52,20 +53,20 @@ class Counted(Step):
     elimination: Operations  # with the innermost sum's variable first
 
 
-def enumerate_all(problem: Problem) -> Working[list[Factor]]:
-    problem = yield from problem.pruned()
-    sizes, targets = problem.network.sizes, problem.targets
-    terms = problem.terms(problem.observed)
-    hidden = _nesting(problem, terms)
+def enumerate_all(task: Task) -> Working[list[Factor]]:
+    task = yield from task.pruned()
+    sizes, targets = task.network.sizes, task.targets
+    terms = task.terms(task.observed)
+    hidden = _nesting(task, terms)
     inside_out = counting.ranked(reversed(hidden))
     levels: list[list[Term]] = [[] for _ in range(len(hidden) + 1)]
     for term in terms:
         levels[-1 - counting.position(term.factor.scope, inside_out)].append(term)
-    answers, states = problem.network.entries(targets), [sizes[name] for name in hidden]
+    answers, states = task.network.entries(targets), [sizes[name] for name in hidden]
     nested = counting.by_nested_sum([*map(len, levels)], answers, states)
     work = sum(nested)
     yield Cost(count(work, "operation"), min(work + answers, 10**300) * _SECONDS_PER_OPERATION)
-    yield problem.factorised(terms, hidden)
+    yield task.factorised(terms, hidden)
 
     shown = sum(answers * math.prod(states[:d]) <= _MOST_BRANCHES for d in range(1, len(levels)))
     state: dict[str, int] = {}
@@ -82,7 +83,7 @@ def enumerate_all(problem: Problem) -> Working[list[Factor]]:
 
     shape = [sizes[name] for name in targets]
     trees = [branch(dict(zip(targets, s, strict=True)), 0) for s in product(*map(range, shape))]
-    result = Factor(targets, np.reshape([tree.log_value for tree in trees], shape))
+    result = Factor.of_logs(targets, np.reshape([tree.log_value for tree in trees], shape))
     yield Enumerated(hidden, levels, trees[:_MOST_BRANCHES], result)
     tables = counting.products((term.factor.scope for term in terms), hidden[::-1], sizes)
     flat = counting.by_flat_sum(len(terms), answers, states)
@@ -90,13 +91,13 @@ def enumerate_all(problem: Problem) -> Working[list[Factor]]:
     return [result]
 
 
-def _nesting(problem: Problem, terms: list[Term]) -> list[str]:
+def _nesting(task: Task, terms: list[Term]) -> list[str]:
     """The sums from the outside in: as the order says, and then parents before children."""
-    order = [*problem.order, *problem.hidden]
-    if problem.heuristic:  # what it would eliminate first is summed innermost
-        scopes, sizes = [term.factor.scope for term in terms], problem.network.sizes
-        order = find_order(scopes, sizes, last=problem.targets, heuristic=problem.heuristic)[::-1]
-    hidden = set(problem.hidden)
+    order = [*task.order, *task.hidden]
+    if task.heuristic:  # what it would eliminate first is summed innermost
+        scopes, sizes = [term.factor.scope for term in terms], task.network.sizes
+        order = find_order(scopes, sizes, last=task.targets, heuristic=task.heuristic)[::-1]
+    hidden = set(task.hidden)
     return [name for name in dict.fromkeys(order) if name in hidden]
 
 

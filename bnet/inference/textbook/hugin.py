@@ -10,11 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bnet.factor import Factor, Scope, product
+from bnet.factors.factor import Factor, Scope, product
 from bnet.graph.dag import Dag
-from bnet.graph.junction import JunctionTree, Separator, junction_tree
-from bnet.inference.textbook.problem import Problem
-from bnet.inference.textbook.steps import Cost, Step, Term, Totalled, Working
+from bnet.graph.junction_tree import JunctionTree, Separator, junction_tree
+from bnet.inference.answers import Step
+from bnet.inference.textbook.steps import Cost, Term, Totalled, Working
+from bnet.inference.textbook.task import Task
 from bnet.text import amount
 
 
@@ -63,14 +64,14 @@ class Calibrated:
     total: Factor  # the probability of all the findings
 
 
-def hugin(problem: Problem) -> Working[list[Factor]]:
-    tree, linked = _tree(problem)
+def hugin(task: Task) -> Working[list[Factor]]:
+    tree, linked = _tree(task)
     yield Triangulated(tree, linked)
-    calibrated = yield from calibrate(problem, tree)
+    calibrated = yield from propagate(task, tree)
     by_size = sorted(range(len(tree.cliques)), key=lambda clique: -tree.sizes[clique])
     smallest = {name: clique for clique in by_size for name in tree.cliques[clique]}
     results = []
-    for scope in problem.scopes:
+    for scope in task.scopes:
         if not scope:
             return [calibrated.total]
         clique = smallest[scope[0]] if len(scope) == 1 else _holders(tree, scope)[0]
@@ -87,10 +88,10 @@ def _cost(tree: JunctionTree) -> Cost:
     return Cost.of(work, tables, tree.total_size + messages, held, tree.total_size + messages)
 
 
-def calibrate(problem: Problem, tree: JunctionTree) -> Working[Calibrated]:
+def propagate(task: Task, tree: JunctionTree) -> Working[Calibrated]:
     yield _cost(tree)
-    cliques = yield from _initialise(problem, tree)
-    separators = {each: _ones(problem, each.variables) for each in tree.separators}
+    cliques = yield from _initialise(task, tree)
+    separators = {each: _ones(task, each.variables) for each in tree.separators}
 
     def absorb(phase: str, sender: int, separator: Separator) -> Absorbed:
         receiver, old = sum(separator.between) - sender, separators[separator]
@@ -108,43 +109,43 @@ def calibrate(problem: Problem, tree: JunctionTree) -> Working[Calibrated]:
             yield absorb("distribute", sum(above.between) - clique, above)
     parts = [cliques[root].marginal(()) for root, _, above in walk if not above]
     total = product(parts)
-    if problem.evidence:
+    if task.evidence:
         yield Totalled(parts, total)
     return Calibrated(cliques, [*separators.values()], total)
 
 
-def _initialise(problem: Problem, tree: JunctionTree) -> Working[list[Factor]]:
-    network = problem.network
+def _initialise(task: Task, tree: JunctionTree) -> Working[list[Factor]]:
+    network = task.network
     residents: list[dict[str, Term]] = [{} for _ in tree.cliques]
-    for name, term in zip(network.dag.order, problem.terms({}), strict=False):
+    for name, term in zip(network.dag.order, task.terms({}), strict=False):
         residents[tree.homes[name]][name] = term
     cliques = []
     for clique, (variables, terms) in enumerate(zip(tree.cliques, residents, strict=True)):
-        ones = _ones(problem, variables)
+        ones = _ones(task, variables)
         table = product([ones, *(term.factor for term in terms.values())]).marginal(ones.scope)
-        found = [name for name in terms if name in problem.evidence]
-        cliques.append(product([table, *(problem.likelihoods[name] for name in found)]))
+        found = [name for name in terms if name in task.evidence]
+        cliques.append(product([table, *(task.likelihoods[name] for name in found)]))
         yield Initialised(clique, [*terms.values()], table, found, cliques[-1])
     return cliques
 
 
-def _ones(problem: Problem, variables: Sequence[str]) -> Factor:
-    sizes = problem.network.sizes
+def _ones(task: Task, variables: Sequence[str]) -> Factor:
+    sizes = task.network.sizes
     scope = tuple(name for name in variables if sizes[name] > 1)  # NumPy has only 64 axes
-    return Factor(scope, np.zeros([sizes[name] for name in scope]))
+    return Factor.of_logs(scope, np.zeros([sizes[name] for name in scope]))
 
 
 def _holders(tree: JunctionTree, scope: Scope) -> list[int]:
     return [number for number, clique in enumerate(tree.cliques) if {*scope} <= {*clique}]
 
 
-def _tree(problem: Problem) -> tuple[JunctionTree, Scope]:
+def _tree(task: Task) -> tuple[JunctionTree, Scope]:
     """The network's junction tree. If no clique holds the targets, one in which they are linked."""
-    dag, sizes = problem.network.dag, problem.network.sizes
-    tree = junction_tree(dag, sizes, problem.order, problem.heuristic)
-    scope = problem.scopes[0]
+    dag, sizes = task.network.dag, task.network.sizes
+    tree = junction_tree(dag, sizes, task.order, task.heuristic)
+    scope = task.scopes[0]
     if len(scope) < 2 or _holders(tree, scope):
         return tree, ()
     *others, last = (name for name in dag.order if name in scope)
     dag = Dag({**dag.parents, last: [*dict.fromkeys([*dag.parents[last], *others])]})
-    return junction_tree(dag, sizes, problem.order, problem.heuristic), scope
+    return junction_tree(dag, sizes, task.order, task.heuristic), scope

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from bnet.factor import Factor, product
-from bnet.inference.textbook.problem import Problem
-from bnet.inference.textbook.steps import Cost, Step, Term, Working
+from bnet.factors.factor import Factor, product
+from bnet.inference.answers import Step
+from bnet.inference.textbook.steps import Cost, Term, Working
+from bnet.inference.textbook.task import Task
 from bnet.text import count
 
 
@@ -29,20 +30,20 @@ class SummedOut(Step):
     posterior: Factor
 
 
-def full_joint(problem: Problem) -> Working[list[Factor]]:
-    network = problem.network
+def full_joint(task: Task) -> Working[list[Factor]]:
+    network = task.network
     rows = network.entries(network.variables)
-    sweeps = 3 + len(problem.scopes) + len(problem.evidence) // 4
+    sweeps = 3 + len(task.scopes) + len(task.evidence) // 4
     yield Cost.of(f"a table of {count(rows, 'row')}", len(network), rows * sweeps, 2 * rows)
 
-    terms = problem.terms({})[: len(network)]
+    terms = task.terms({})[: len(network)]
     joint = product(term.factor for term in terms)
     yield JointTable(terms, joint)
-    weighed = product([joint, *problem.likelihoods.values()])
+    weighed = product([joint, *task.likelihoods.values()])
     total = weighed.marginal(())
     posterior = weighed / total
-    if problem.evidence:
+    if task.evidence:
         yield Conditioned(weighed, total, posterior)
-    marginals = [posterior.marginal(scope) for scope in problem.scopes]
+    marginals = [posterior.marginal(scope) for scope in task.scopes]
     yield from (SummedOut(each * total, each) for each in marginals if each.scope)
     return [marginal * total for marginal in marginals]

@@ -9,16 +9,17 @@ Nothing is normalised on the way, so that π(X) λ(X) is P(X, findings).
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from math import prod
 from operator import mul
 
 import numpy as np
 
-from bnet.factor import Factor, Scope, product
+from bnet.factors.factor import Array, Factor, Scope, product
+from bnet.factors.semiring import LOG_SUM, Semiring
 from bnet.graph.dag import Dag, search
-from bnet.inference.engine.semiring import LOG_SUM
-from bnet.inference.textbook.messages import send
-from bnet.inference.textbook.steps import Cost, Step, Totalled, Working
-from bnet.network import Network
+from bnet.inference.answers import Step
+from bnet.inference.textbook.steps import Cost, Totalled, Working
+from bnet.model.network import Network
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ class Belief(Step):
 
 
 def cost(network: Network, work: str, times: int = 1) -> Cost:
-    entries = sum(each.table.size * (len(each.parents) + 2) for each in network)
-    largest = max((each.table.size for each in network), default=0)
+    entries = sum(prod(each.cpd.shape) * (len(each.parents) + 2) for each in network)
+    largest = max((prod(each.cpd.shape) for each in network), default=0)
     return Cost.of(work, 12 * len(network) * times, entries * times, largest)
 
 
@@ -71,7 +72,9 @@ class _Polytree:
     def __init__(self, tables: Mapping[str, Factor], likelihoods: Mapping[str, Factor]) -> None:
         self.tables = tables
         self.dag = Dag({name: table.scope[:-1] for name, table in tables.items()})
-        self.ones = {n: Factor((n,), np.zeros(table.logs.shape[-1])) for n, table in tables.items()}
+        self.ones = {
+            n: Factor.of_logs((n,), np.zeros(table.data.shape[-1])) for n, table in tables.items()
+        }
         self.likelihoods = {**self.ones, **likelihoods}
         self.sent: dict[tuple[str, str], Factor] = {}
 
@@ -113,4 +116,18 @@ class _Polytree:
     def _sum_onto(self, variable: str, owner: str, heard: list[Factor]) -> Factor:
         table, messages = self.tables[owner], [each.logs[None] for each in heard]
         [logs] = send(table.logs[None], messages, table.scope.index(variable), LOG_SUM)
-        return Factor((variable,), logs)
+        return Factor.of_logs((variable,), logs)
+
+
+def send(tables: Array, messages: Sequence[Array], axis: int, semiring: Semiring) -> Array:
+    """Multiply a CPT by the messages from all its variables but one, and sum onto that one.
+
+    This is the one formula behind π and λ.
+    The first axis of every array runs over CPTs of one shape, which are all worked at once.
+    """
+    stack = len(tables)
+    for message in messages[:axis]:
+        tables = semiring.matmul(message[:, None], tables.reshape(stack, message.shape[1], -1))
+    for message in reversed(messages[axis:]):
+        tables = semiring.matmul(tables.reshape(stack, -1, message.shape[1]), message[:, :, None])
+    return tables.reshape(stack, -1)

@@ -8,16 +8,13 @@ from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
-from bnet.factor import Array, Factor, Scope
+from bnet.factors.factor import Array, Factor, Scope
+from bnet.inference.answers import Step
 
 T = TypeVar("T")
 
 _SECONDS_PER_ENTRY, _SECONDS_PER_TABLE = 2e-8, 2e-5
 _BYTES_PER_ENTRY = 40  # a table, and the temporaries of summing it in logarithms
-
-
-class Step:
-    """The base of all steps."""
 
 
 Working: TypeAlias = Generator[Step, None, T]

@@ -1,0 +1,250 @@
+"""The difference between two networks, as a report."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+from bnet.analysis.difference import Changes, Difference, LoneRows, RowChange, moved
+from bnet.analysis.effects import Effect, Shift
+from bnet.cli.render import figures
+from bnet.cli.render.blocks import BAR, BLANK, LABEL, Block, Column, Heading, Table, Text, field
+from bnet.cli.render.output import Report
+from bnet.model.network import Network
+from bnet.model.question import settings_text
+from bnet.text import count, listing
+
+_MOST_ROWS, _MOST_STATES, _MOST_SHIFTS, _MOST_NAMES = 20, 5, 20, 40
+_ROW = [Column("variable", style="bold"), Column("given", "text", "dim")]
+_FIGURES = [Column("old", "number"), Column("new", "number", "cyan"), Column("change", "number")]
+
+
+@dataclass(frozen=True)
+class DiffReport:
+    """All that `diff` found, ready to print."""
+
+    names: tuple[str, str]
+    old: Network
+    new: Network
+    difference: Difference
+    effects: Sequence[Effect]
+    same: bool
+    tolerance: float
+
+    def report(self, output_format: str) -> Report:
+        record = self._record() if output_format == "json" else {}
+        return Report(self._blocks(), record, self._rows(), "same" if self.same else "different")
+
+    def _record(self) -> dict[str, Any]:
+        difference = self.difference
+        return {
+            "old": self.names[0],
+            "new": self.names[1],
+            "same": self.same,
+            "variables": vars(difference.variables),
+            "states": vars(difference.states),
+            "arcs": vars(difference.arcs),
+            "replaced": difference.replaced,
+            "rows": [row._asdict() for row in difference.rows()],
+            "unmatched": {
+                verb: [row._asdict() for row in chain(*tables)]
+                for verb, tables in vars(difference.unmatched).items()
+            },
+            "annotations": {
+                verb: [{"variable": name or None, "text": text} for name, text in lines]
+                for verb, lines in vars(difference.annotations).items()
+            },
+            "effects": [
+                vars(effect)
+                | {"question": str(effect.question), "shifts": [*map(_shift, effect.shifts)]}
+                for effect in self.effects
+            ],
+        }
+
+    def _rows(self) -> Iterator[dict[str, Any]]:
+        blank = dict.fromkeys(["kind", "subject", "state", "given", "old", "new", "change"])
+        for noun, verb, subjects in self._structure():
+            yield from (blank | {"kind": f"{noun} {verb}", "subject": each} for each in subjects)
+        for row in self.difference.rows():
+            head: dict[str, Any] = {"kind": "entry", "subject": row.variable}
+            for state, old, new in self._entries(row):
+                figures = {"old": old, "new": new, "change": new - old}
+                yield head | {"state": state, "given": settings_text(row.given)} | figures
+        for verb, tables in vars(self.difference.unmatched).items():
+            for name, given, distribution in chain(*tables):
+                head = blank | {
+                    "kind": f"entry {verb}",
+                    "subject": name,
+                    "given": settings_text(given),
+                }
+                side = "new" if verb == "added" else "old"
+                yield from (head | {"state": state, side: p} for state, p in distribution.items())
+        for verb, lines in vars(self.difference.annotations).items():
+            side = "new" if verb == "added" else "old"
+            for name, text in lines:
+                yield blank | {"kind": f"annotation {verb}", "subject": name, side: text}
+        for effect in self.effects:
+            head = {"kind": "effect", "subject": str(effect.question)}
+            for shift in effect.shifts:
+                where = {
+                    "state": settings_text(shift.assignment),
+                    "given": settings_text(shift.given),
+                }
+                yield head | where | {"old": shift.old, "new": shift.new, "change": shift.change}
+
+    def _structure(self) -> Iterator[tuple[str, str, list[str]]]:
+        difference = self.difference
+        for verb, names in vars(difference.variables).items():
+            yield "variable", verb, names
+        for verb, states in vars(difference.states).items():
+            yield "state", verb, [settings_text({name: state}) for name, state in states]
+        for verb, arcs in vars(difference.arcs).items():
+            yield "arc", verb, [" → ".join(arc) for arc in arcs]
+        yield "table", "replaced", difference.replaced
+
+    def _entries(self, row: RowChange) -> Iterator[tuple[str, float, float]]:
+        for state in {**row.new, **row.old}:
+            old, new = row.old.get(state, 0.0), row.new.get(state, 0.0)
+            if old != new and moved(old, new, self.tolerance):
+                yield state, old, new
+
+    def _blocks(self) -> Iterator[Block]:
+        old, new = self.names
+        if self.same:
+            margin = f", to within {self.tolerance:g}" if self.tolerance else ""
+            yield Text((old, "bold"), " and ", (new, "bold"), f" mean the same{margin}.")
+            yield from self._annotations()
+            return
+        yield Heading(f"--- {old}")
+        yield Heading(f"+++ {new}")
+        lines = [
+            field(f"{noun}s {verb}", (listing(names, _MOST_NAMES), _colour(verb)), width=19)
+            for noun, verb, names in self._structure()
+            if names
+        ]
+        yield from [BLANK, *lines] if lines else []
+        if remarks := list(islice(self._changed_parents(), _MOST_ROWS)):
+            yield from [BLANK, *remarks]
+        if self.difference.tables:
+            yield from self._changed_rows()
+        yield from _lone_rows("removed", self.difference.unmatched.removed)
+        yield from _lone_rows("added", self.difference.unmatched.added)
+        yield from self._annotations()
+        for effect in self.effects:
+            yield from self._effect(effect)
+
+    def _annotations(self) -> Iterator[Block]:
+        """All of them, since as git's diff driver this is the only view of the text."""
+        changes = self.difference.annotations
+        lines = [(name, "-", text, "red") for name, text in changes.removed]
+        lines += [(name, "+", text, "green") for name, text in changes.added]
+        yield from [BLANK, Heading("Comments and properties")] if lines else []
+        for name, sign, text, colour in sorted(lines, key=lambda line: line[0]):
+            yield Text((f"{sign} {name or '(network)'}: {text}", colour), margin=("", "    "))
+
+    def _changed_rows(self) -> Iterator[Block]:
+        total, cells = self.difference.row_count, []
+        for row in islice(self.difference.rows(), _MOST_ROWS):
+            head, entries = (row.variable, settings_text(row.given)), list(self._entries(row))
+            largest = sorted(entries, key=lambda entry: -abs(entry[2] - entry[1]))[:_MOST_STATES]
+            for state, old, new in (entry for entry in entries if entry in largest):
+                cells.append((*head, state, *_figures(old, new)))
+                head = "", ""
+            if rest := len(entries) - len(largest):
+                cells.append(("", "", f"{rest:,} more", "", "", ""))
+        yield BLANK
+        yield Heading(
+            f"{count(total, 'row')} changed in {count(len(self.difference.tables), 'table')}"
+        )
+        yield Table([*_ROW, Column("state"), *_FIGURES], cells)
+        yield from _rest(total - _MOST_ROWS, "row")
+
+    def _changed_parents(self) -> Iterator[Text]:
+        """A table with more parents is compared row by row with the other: say how much agrees."""
+        changed = {table.new.name: len(table.changes) for table in self.difference.tables}
+        for new in self.new:
+            old = self.old.variables.get(new.name, new)
+            parents = Changes.between(old.parents, new.parents)
+            if bool(parents.added) != bool(parents.removed):
+                names = parents.added or parents.removed
+                verb, larger, side, other = (
+                    ("gained", new, "new", "old") if parents.added else ("lost", old, "old", "new")
+                )
+                rows = count(len(larger.table), f"{side} row")
+                yield Text(
+                    f"{new.name} {verb} the parent{'s' * (len(names) > 1)} {listing(names)}: "
+                    f"its {other} table differs from {changed.get(new.name, 0):,} of its {rows}."
+                )
+
+    def _effect(self, effect: Effect) -> Iterator[Block]:
+        question, shifts = effect.question, effect.shifts
+        subject = "the marginals" if str(question) == "P(*)" else str(question)
+        yield BLANK
+        if not shifts:
+            yield Text(f"No effect on {subject}{' beyond the tolerance' * bool(self.tolerance)}.")
+            return
+        yield Heading(f"Effect on {subject}")
+        for name, error in zip(self.names, (effect.old_error, effect.new_error), strict=True):
+            if error:
+                yield Text(f"No answer in {name}: {error.splitlines()[0]}")
+        if question.everything:  # one line a variable, for its state that moved most
+            shifts = _firsts(shifts)
+        widest = max(abs(shift.change or 0) for shift in shifts)
+        cells = [
+            (
+                settings_text(shift.assignment),
+                self.new[next(iter(shift.assignment))].label if question.everything else "",
+                settings_text(shift.given),
+                *_figures(shift.old, shift.new, shift.old_log10, shift.new_log10),
+                abs(shift.change) / widest if shift.change and len(shifts) > 1 else "",
+            )
+            for shift in shifts[:_MOST_SHIFTS]
+        ]
+        named = [Column("event", "text", "bold"), LABEL, Column("given", "text", "dim")]
+        yield Table([*named, *_FIGURES, BAR], cells)
+        yield from _rest(len(shifts) - _MOST_SHIFTS, "variable" if question.everything else "event")
+
+
+def _lone_rows(verb: str, tables: Sequence[LoneRows]) -> Iterator[Block]:
+    if total := sum(len(table.numbers) for table in tables):
+        cells = []
+        for name, given, row in islice(chain(*tables), _MOST_ROWS):
+            entries = (f"{state} {figures.precise(p)}" for state, p in row.items())
+            cells.append((name, settings_text(given), listing(entries, _MOST_STATES)))
+        yield BLANK
+        yield Heading(f"{count(total, 'row')} {verb}")
+        yield Table([*_ROW, Column("distribution", "text", _colour(verb))], cells)
+        yield from _rest(total - _MOST_ROWS, "row")
+
+
+def _shift(shift: Shift) -> dict[str, Any]:
+    return {key: getattr(shift, key) for key in ("assignment", "given", "old", "new", "change")}
+
+
+def _firsts(shifts: Iterable[Shift]) -> list[Shift]:
+    firsts: dict[tuple[object, ...], Shift] = {}
+    for shift in shifts:
+        firsts.setdefault((*shift.assignment, *shift.given.items()), shift)
+    return list(firsts.values())
+
+
+def _colour(verb: str) -> str:
+    return {"added": "green", "removed": "red"}.get(verb, "yellow")
+
+
+def _figures(
+    old: float | None, new: float | None, old_log: float | None = None, new_log: float | None = None
+) -> tuple[str, str, str]:
+    """Before, after and the change, with as many digits as it takes to tell the first two apart."""
+    for digits in range(4, 11):
+        texts = figures.probability(old, old_log, digits), figures.probability(new, new_log, digits)
+        if texts[0] != texts[1]:
+            break
+    if old is None or new is None or old == new:
+        return *texts, ""
+    return *texts, "+-"[new < old] + figures.probability(abs(new - old))
+
+
+def _rest(number: int, noun: str) -> Iterator[Block]:
+    if number > 0:
+        yield Text((f"And {count(number, f'more {noun}')}; --format csv has them all.", "dim"))

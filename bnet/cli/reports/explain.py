@@ -1,0 +1,101 @@
+"""An explanation, as a report."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from bnet.analysis.explanation import Explanation, Influence
+from bnet.cli.render import figures
+from bnet.cli.render.blocks import LABEL, Block, Column, Table, Text, field
+from bnet.cli.render.output import Report
+from bnet.cli.reports import hypothesis
+from bnet.model.network import Network
+from bnet.model.question import Question
+from bnet.text import listing
+
+_LONG = 26  # characters in a finding, beyond which 80 columns need a shorter bar
+
+
+def report(network: Network, asked: Question, found: Explanation) -> Report:
+    question, findings = str(found.question), list(map(_record, found.influences))
+    record = {
+        "question": question,
+        "prior": found.prior,
+        "posterior": found.posterior,
+        "findings": findings,
+        "conflict": found.conflict,
+        "least_fitting": found.least_fitting and str(found.least_fitting.finding),
+    }
+    weightiest = next((str(each.finding) for each in found.influences if each.weight), "none")
+    rows = ({"question": question} | each for each in findings)
+    return Report(_blocks(network, asked, found), record, rows, weightiest)
+
+
+def _record(each: Influence) -> dict[str, Any]:
+    return {
+        "finding": str(each.finding),
+        "variable": each.finding.variable,
+        "without": each.without,
+        "alone": each.alone,
+        "weight": hypothesis.finite(each.weight),
+        "sign": (each.weight > 0) - (each.weight < 0),
+        "irrelevant": each.irrelevant,
+        "conflict": each.conflict,
+    }
+
+
+def _blocks(network: Network, asked: Question, found: Explanation) -> Iterator[Block]:
+    states = network.sizes[found.question.events[0].variable]
+    yield hypothesis.headline(found.question, found.posterior)
+    yield from hypothesis.chosen_state(asked, found.question, states)
+    if not found.influences:
+        yield Text("There is no finding to with_findings; add some after the bar.")
+        return
+    yield Text(
+        ("The answer without each finding and with it alone, and its weight in bits:", "dim")
+    )
+    yield _table(network, found.influences)
+    yield field("prior", figures.precise(found.prior), " before any finding")
+    if idle := [str(each.finding) for each in found.influences if each.irrelevant]:
+        them = "it" if len(idle) == 1 else "each"
+        yield field(
+            "irrelevant", f"{listing(idle)}: the other findings d-separate {them} from the target"
+        )
+    if worst := found.least_fitting:
+        verdict = (
+            "are rarer together than if unrelated" if found.conflict > 0 else "do not conflict"
+        )
+        bits = f"{hypothesis.signed(found.conflict)} bits"
+        yield field(
+            "conflict", (bits, "yellow" * (found.conflict > 0)), f": the findings {verdict}"
+        )
+        if any(each.conflict for each in found.influences):
+            yield field("fits least", f"{worst.finding}: the others {_effect(worst.conflict)}")
+
+
+def _table(network: Network, influences: list[Influence]) -> Table:
+    sizes = [abs(each.weight) for each in influences]
+    scale = max(filter(math.isfinite, sizes), default=0) * (1.25 if math.inf in sizes else 1) or 1
+    roomy = all(len(str(each.finding)) <= _LONG for each in influences)
+    half, sides = (hypothesis.HALF_BAR, "against │ for") if roomy else (4, "  - │ +")
+    rows = [
+        (
+            str(each.finding),
+            network[each.finding.variable].label,
+            figures.probability(each.without),
+            figures.probability(each.alone),
+            hypothesis.signed(each.weight),
+            hypothesis.two_sided(-each.weight / scale, each.weight / scale, half),
+        )
+        for each in influences
+    ]
+    numbers = [Column(title, "number") for title in ("without", "alone", "weight")]
+    bar = Column(sides, style="cyan")
+    return Table([Column("finding", "text", "bold"), LABEL, *numbers, bar], rows)
+
+
+def _effect(conflict: float) -> str:
+    if not conflict:
+        return "make it neither more nor less likely"
+    times = f"{2 ** abs(conflict):,.2f}" if abs(conflict) < 20 else f"2^{abs(conflict):.0f}"
+    return f"make it {times} times {'less' if conflict > 0 else 'more'} likely"

@@ -1,0 +1,116 @@
+"""A network, or one of its variables, as a report."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from bnet.cli.render import figures
+from bnet.cli.render.blocks import BLANK, LABEL, Block, Column, Heading, Math, Table, Text, field
+from bnet.cli.render.output import Report
+from bnet.inference.summary import NetworkSummary
+from bnet.model.annotations import lines_of
+from bnet.model.network import Network
+from bnet.model.question import Question
+from bnet.model.variable import Variable
+from bnet.text import amount, bytesize, count, duration, listing, scientific
+
+_MOST_ROWS = 200
+
+
+def of_network(network: Network, summary: NetworkSummary) -> Report:
+    record = vars(summary) | _annotations(network)
+    return Report(_overview(network, summary), record, [vars(summary)])
+
+
+def of_variable(network: Network, variable: Variable) -> Report:
+    return Report(_details(network, variable), _record(network, variable), _rows(network, variable))
+
+
+def _overview(network: Network, summary: NetworkSummary) -> Iterator[Block]:
+    joint = (
+        amount(summary.joint_entries)
+        if summary.joint_entries
+        else scientific(summary.log10_joint_entries, 2)
+    )
+    shape = "a polytree" if summary.polytree else "not a polytree: it has loops"
+    parts = f", in {summary.components:,} unconnected parts" if summary.components > 1 else ""
+    name = f"{network.name}: " if network.name.lower() not in ("", "unknown") else ""
+    yield Heading(f"{name}{count(summary.variables, 'variable')}, {count(summary.arcs, 'arc')}")
+    yield field("shape", shape + parts)
+    yield field(
+        "at most",
+        f"{count(summary.most_states, 'state')} and {count(summary.most_parents, 'parent')} each",
+    )
+    yield field(
+        "parameters", f"{summary.free_parameters:,} free, for a joint table of {joint} entries"
+    )
+    work = f"{count(round(summary.operations), 'multiplication')} and {bytesize(summary.memory)}"
+    time = f", or roughly {duration(summary.seconds)}," if summary.seconds >= 1 else ""
+    yield field("inference", f"{work}{time} for all marginals")
+    yield field("", ("Findings can make that less, or far more.", "dim"))
+    shown = list(network)[:_MOST_ROWS]
+    yield Table(
+        [
+            Column("variable", style="bold"),
+            LABEL,
+            Column("states", "text"),
+            Column("parents", "text"),
+        ],
+        [(each.name, each.label, listing(each.states, 8), listing(each.parents)) for each in shown],
+    )
+    if rest := len(network) - len(shown):
+        yield Text((f"And {count(rest, 'more variable')}; --format json names them all.", "dim"))
+
+
+def _record(network: Network, variable: Variable) -> dict[str, Any]:
+    return {
+        "variable": variable.name,
+        "label": variable.label,
+        "states": variable.states,
+        "parents": variable.parents,
+        "children": network.dag.children[variable.name],
+        "markov_blanket": network.dag.markov_blanket(variable.name),
+        "table": variable.table.tolist(),
+        **_annotations(variable),
+    }
+
+
+def _annotations(owner: Network | Variable) -> dict[str, list[str]]:
+    return {
+        "comments": [*lines_of(owner.comments)],
+        "properties": [str(each) for each in owner.properties if not each.is_display],
+    }
+
+
+def _rows(network: Network, variable: Variable) -> Iterator[dict[str, Any]]:
+    titles = [*variable.parents, *(f"P({variable.name}={state})" for state in variable.states)]
+    for setting, row in zip(network.settings(variable.parents), variable.table, strict=True):
+        yield dict(zip(titles, [*setting, *row.tolist()], strict=True))
+
+
+def _details(network: Network, variable: Variable) -> Iterator[Block]:
+    name, dag = variable.name, network.dag
+    yield Text((name, "bold"), (f"  {variable.label}", "dim"))
+    for title, names in [
+        ("states", variable.states),
+        ("parents", variable.parents),
+        ("children", dag.children[name]),
+        ("Markov blanket", dag.markov_blanket(name)),
+    ]:
+        yield field(title, listing(names, 100) or "none", width=16)
+    for title, lines in _annotations(variable).items():
+        yield from (field(title * (i == 0), line, width=16) for i, line in enumerate(lines))
+    yield BLANK
+    yield Heading(Math(str(Question((name,), conditions=variable.parents))))
+    rows = zip(
+        network.settings(variable.parents), variable.table[:_MOST_ROWS].tolist(), strict=False
+    )
+    yield Table(
+        [Column(parent, style="dim") for parent in variable.parents]
+        + [
+            Column(f"{name}={state}" if len(name) < 8 else state, "number")
+            for state in variable.states
+        ],
+        [(*setting, *figures.distribution(row)) for setting, row in rows],
+    )
+    if (rest := len(variable.table) - _MOST_ROWS) > 0:
+        yield Text((f"And {count(rest, 'more row')}; --format csv has them all.", "dim"))

@@ -1,0 +1,164 @@
+"""Writing steps down. Each kind of step registers its writer with `write`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import singledispatch
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from bnet.cli.render.blocks import BLANK, Block, Heading, Math, Text
+from bnet.cli.reports.steps import notation
+from bnet.cli.reports.steps.notation import equation, number, probability
+from bnet.factors.factor import Factor
+from bnet.inference.answers import Step
+from bnet.inference.textbook.steps import Dropped, Factorised, Goal, Normalised, Totalled
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
+from bnet.model.question import Finding, Question
+from bnet.text import listing
+
+_EVENTS_NAMED = 3
+_TITLE = 20  # characters; a longer name would only repeat the other columns' titles
+
+
+@dataclass
+class Page:
+    """What has been written so far, as far as later steps refer to it."""
+
+    network: Network
+    question: Question = field(default_factory=Question)
+    goal: Goal = field(default_factory=lambda: Goal([()], {}))
+    e: str = ""  # the goal's evidence, as formulas have it
+    rest: Sequence[str] = ()  # the variables that the letter e covers
+    explained: bool = False  # whether the formulas for π and λ have been given
+
+    def begin(self, goal: Goal) -> None:
+        """Formulas name the question's events, if the evidence has them, and call the rest e."""
+        events = self.question.events
+        if len(events) > _EVENTS_NAMED or not all(_implies(goal.evidence, each) for each in events):
+            events = ()
+        named = {each.variable for each in events} - {f.variable for f in self.question.findings}
+        self.goal, self.rest = goal, [name for name in goal.evidence if name not in named]
+        self.e = ", ".join([*map(str, events), *["e"] * bool(self.rest)])
+
+    def findings(self) -> Iterator[Text]:
+        if rest := self.rest:
+            stated = (notation.finding(self.network, n, self.goal.evidence[n]) for n in rest)
+            yield Text("Here ", Math("e"), " is ", notation.joined(stated, ", ", len(rest)), ".")
+
+    def joint(self, scope: Sequence[str]) -> Math:
+        return probability(scope, self.e)
+
+    def table(self, title: str, factor: Factor) -> Block:
+        """A factor's table, or its one value."""
+        if not factor.scope:
+            return equation(title, number(factor.log_total))
+        return notation.table(self.network, {title if len(title) <= _TITLE else "value": factor})
+
+    def blocks(self, steps: Iterable[Step]) -> Iterator[Block]:
+        for _, run in groupby(steps, type):
+            alike = [*run]
+            yield from write(alike[0], alike, self)
+
+
+def _implies(evidence: Evidence, event: Finding) -> bool:
+    weights = evidence.get(event.variable)
+    return weights is not None and not weights[np.equal(event.weights, 0)].any()
+
+
+@singledispatch
+def write(first: Step, steps: Sequence[Any], page: Page) -> Iterator[Block]:
+    """The blocks for a run of steps of one kind. The first is there to choose the writer."""
+    raise TypeError(first)
+
+
+def section(*title: str) -> list[Block]:
+    return [BLANK, Heading(*title)]
+
+
+def remark(text: str) -> Text:
+    return Text((text, "dim"))
+
+
+@write.register
+def _goal(goal: Goal, _: object, page: Page) -> Iterator[Block]:
+    page.begin(goal)
+    wanted = page.joint(goal.scopes[0] if len(goal.scopes) == 1 else ["X"])
+    yield from section("Find ", wanted, " for each variable X" * (len(goal.scopes) > 1))
+    yield from page.findings()
+    question = page.question
+    done = [each.variable for each in question.findings if each.kind == "do"]
+    if cut := [*done, *question.controlled]:
+        yield remark(f"The intervention cuts the arcs into {listing(cut)}, and replaces the table.")
+    if question.controlled:
+        yield remark("Where no state is named, the new table is uniform; it cancels in the end.")
+    if fitted := [each.variable for each in question.findings if each.kind == "belief"]:
+        yield remark(f"The belief in {listing(fitted)} enters as the likelihood that achieves it.")
+
+
+@write.register
+def _dropped(step: Dropped, _: object, page: Page) -> Iterator[Block]:
+    yield Text(
+        f"Dropped as barren: {listing(step.variables, 30)}. With no target or finding at or below "
+        "it, a variable's table sums to 1."
+    )
+
+
+@write.register
+def _factorised(step: Factorised, _: object, page: Page) -> Iterator[Block]:
+    if step.kept:
+        yield Text(f"Not summed out, being asked for or observed: {listing(step.kept, 30)}.")
+    yield from section("Factorise")
+    everything = [term.head[0] for term in step.terms]
+    whole = Math("P(", notation.joined(everything, ", ", len(everything)), ")")
+    yield equation(whole, notation.product(step.terms))
+    nested = Math(notation.sums(step.hidden), notation.product(step.substituted))
+    yield equation(page.joint(page.goal.scopes[0]), nested)
+    for term in step.substituted[len(step.terms) :][: notation.MOST_TERMS]:
+        yield Text(Math(notation.term(term), " = ", notation.vector(term.factor)), " is a finding.")
+
+
+@write.register
+def _totalled(step: Totalled, _: object, page: Page) -> Iterator[Block]:
+    total = number(step.total.log_total)
+    if len(step.parts) < 2:
+        yield Text("The table sums to ", total, ".")
+        return
+    parts = notation.joined((number(part.log_total) for part in step.parts), " × ", len(step.parts))
+    yield Text("Each unconnected part has its own sum: ", Math(parts, " = ", total), ".")
+
+
+@write.register
+def _normalised(_: Normalised, steps: Sequence[Normalised], page: Page) -> Iterator[Block]:
+    question = page.question
+    if question.events or (question.conditions and not question.everything):
+        yield from _divided(steps[0], page)
+        return
+    yield from section("Normalise")
+    logs = steps[0].joint.logs
+    terms = notation.joined(map(number, logs.flat), " + ", logs.size, 8)
+    yield equation(probability((), "e"), terms, number(steps[0].total.log_total))
+    for step in steps:
+        scope = step.joint.scope
+        after = probability(scope, given="e")
+        yield notation.table(page.network, {page.joint(scope): step.joint, after: step.posterior})
+
+
+def _divided(step: Normalised, page: Page) -> Iterator[Block]:
+    question = page.question
+    yield from section("Divide")
+    if not step.joint.scope:
+        above, below, ratio = (
+            number(f.log_total) for f in (step.joint, step.total, step.posterior)
+        )
+        yield equation(Math(str(question)), Math(above, " / ", below), ratio)
+        return
+    given = [*question.conditions], [*map(str, question.findings)]
+    above = probability([*question.targets, *given[0]], *map(str, question.events), *given[1])
+    yield equation(Math(str(question)), Math(above, " / ", probability(given[0], *given[1])))
+    columns = {"numerator": step.joint, "denominator": step.total, "ratio": step.posterior}
+    yield notation.table(page.network, columns)
+    if (step.total.values == 0).any():
+        yield remark("Where the denominator is 0, the answer is undefined.")

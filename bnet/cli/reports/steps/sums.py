@@ -1,0 +1,146 @@
+"""The working of the methods that sum a product: joint, enumerate and ve."""
+
+from collections.abc import Iterator, Sequence
+
+from bnet.cli.render.blocks import BLANK, Block, Column, Math, Table, Text, Twig, field
+from bnet.cli.reports.steps import notation
+from bnet.cli.reports.steps.notation import equation, number, probability, product
+from bnet.cli.reports.steps.page import Page, remark, section, write
+from bnet.factors.factor import Factor
+from bnet.inference.textbook.counting import Operations
+from bnet.inference.textbook.elimination import Eliminated, Multiplied, Summary
+from bnet.inference.textbook.enumeration import Branch, Counted, Enumerated
+from bnet.inference.textbook.joint import Conditioned, JointTable, SummedOut
+from bnet.text import amount, count, listing
+
+_MOST_COLUMNS, _WIDEST = 5, 44  # of the last factors, for them to be shown side by side
+
+
+@write.register
+def _joint_table(step: JointTable, _: object, page: Page) -> Iterator[Block]:
+    yield from section(f"Multiply all tables: {count(step.table.logs.size, 'row')}")
+    yield equation(probability(step.table.scope), product(step.terms))
+    yield page.table("probability", step.table)
+
+
+@write.register
+def _conditioned(step: Conditioned, _: object, page: Page) -> Iterator[Block]:
+    left = int((step.weighed.values > 0).sum())
+    yield from section("Zero the rows that the findings exclude, and renormalise")
+    yield Text(
+        f"Above 0: {count(left, 'row')} of {amount(step.weighed.logs.size)}, summing to ",
+        Math(page.joint(()), " = ", number(step.total.log_total)),
+        ".",
+    )
+    columns = {"zeroed": step.weighed, "renormalised": step.posterior}
+    yield notation.table(page.network, columns, zeros=False)
+
+
+@write.register
+def _summed_out(_: SummedOut, steps: Sequence[SummedOut], page: Page) -> Iterator[Block]:
+    yield from section("Sum out the other variables")
+    for step in steps:
+        scope = step.joint.scope
+        after = probability(scope, given=page.e)
+        yield notation.table(page.network, {page.joint(scope): step.joint, after: step.posterior})
+
+
+@write.register
+def _enumerated(step: Enumerated, _: object, page: Page) -> Iterator[Block]:
+    yield from section("Pull out the constant factors")
+    outside, *inside = step.levels
+    parts = [product(outside)] if outside or not inside else []
+    for name, terms in zip(step.hidden, inside, strict=True):
+        parts.append(Math(notation.sums([name]), product(terms) if terms else ""))
+    yield equation(page.joint(step.result.scope), notation.joined(parts, " ", len(parts), 100))
+    for tree in step.trees[: notation.MOST_ROWS]:
+        yield BLANK
+        name = probability((), notation.setting(page.network, tree.setting), page.e)
+        yield from _branch(tree, name, page, [])
+    if (rest := step.result.logs.size - notation.MOST_ROWS) > 0:
+        yield remark(f"And {count(rest, 'more tree')}.")
+
+
+def _branch(branch: Branch, name: str, page: Page, more: list[bool]) -> Iterator[Text]:
+    """A product on one line. The terms of the sum that ends it hang below."""
+    factors = [*map(number, branch.log_factors[: notation.MOST_TERMS])]
+    written = notation.joined(factors, " × ", len(branch.log_factors))
+    summed = branch.log_sum is not None
+    if branch.log_sum is not None:
+        written = Math(written, " × " * bool(written), "[", number(branch.log_sum), "]")
+    value = number(branch.log_value)
+    shown = branch.below[: notation.MOST_ROWS]
+    abridged = summed and not shown
+    yield Twig(
+        (name, "bold"),
+        ": ",
+        Math(written, " = ", value) if len(factors) + summed > 1 else written or value,
+        ("  sum not shown" * abridged, "dim"),
+        more=more,
+        forks=bool(shown),
+    )
+    rest = len(branch.below) - len(shown)
+    for rank, below in enumerate(shown, 1):
+        setting = notation.setting(page.network, below.setting)
+        yield from _branch(below, setting, page, [*more, rank < len(branch.below)])
+    if rest:
+        yield Twig((f"and {count(rest, 'more term')}", "dim"), more=[*more, False])
+
+
+@write.register
+def _counted(step: Counted, _: object, page: Page) -> Iterator[Block]:
+    if step.nested.additions:
+        yield remark("A figure in brackets is the sum of the branches below it.")
+    yield from section("Operations")
+    ways = {"flat sum": step.flat, "nested sum": step.nested, "elimination": step.elimination}
+    yield Table(
+        [Column(""), *(Column(title, "number") for title in (*Operations._fields, "total"))],
+        [(way, *map(amount, (*counts, sum(counts)))) for way, counts in ways.items()],
+    )
+
+
+@write.register
+def _eliminated(_: Eliminated, steps: Sequence[Eliminated], page: Page) -> Iterator[Block]:
+    for step in steps:
+        label, new = page.network[step.variable].label, step.result.factor
+        yield from section(f"Eliminate {step.variable}" + f" ({label})" * bool(label))
+        name = notation.term(step.result)
+        yield equation(name, Math(notation.sums([step.variable]), product(step.joined)))
+        yield page.table(name, new)
+        sizes = f"Size {amount(new.logs.size)}, from a product of size {amount(step.entries)}."
+        ones = abs(new.logs).max() < 1e-12
+        why = f"{step.variable} is barren, so it is" if step.barren else "It is"
+        yield remark(sizes + f" {why} all ones." * bool(ones))
+
+
+@write.register
+def _multiplied(step: Multiplied, _: object, page: Page) -> Iterator[Block]:
+    yield from section("Multiply what is left")
+    name, formula = page.joint(step.result.scope), product(step.terms)
+    yield equation(name, formula)
+    if not step.result.scope:
+        values = (number(term.factor.log_total) for term in step.terms)
+        factors = [notation.joined(values, " × ", len(step.terms))] * (len(step.terms) > 1)
+        yield equation(name, *factors, number(step.result.log_total))
+    elif 1 < len(step.terms) <= _MOST_COLUMNS and len(formula) <= _WIDEST:
+        columns: dict[str, Factor] = {notation.term(term): term.factor for term in step.terms}
+        yield notation.table(page.network, {**columns, name: step.result})
+    elif len(step.terms) > 1 or step.terms[0].symbol == "P":  # a new factor has just been shown
+        yield page.table(name, step.result)
+
+
+@write.register
+def _summary(step: Summary, _: object, page: Page) -> Iterator[Block]:
+    if step.order:
+        multiplications, additions = step.operations
+        yield from section("Cost")
+        yield field("order", listing(step.order, 60))
+        yield field(
+            "largest",
+            f"new factor of size {amount(step.largest_factor)}, "
+            f"product of size {amount(step.largest_product)}",
+        )
+        yield field(
+            "operations",
+            f"{count(multiplications, 'multiplication')}, {count(additions, 'addition')}",
+        )

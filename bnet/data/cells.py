@@ -1,0 +1,161 @@
+"""From cells to states. A column has few distinct texts, so each is looked at only once."""
+
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bnet.data.numbers import DecimalMark, number
+from bnet.errors import InputError
+from bnet.factors.indexing import Indices
+from bnet.text import listing, spreadsheet_safe
+
+MISSING, UNKNOWN = -1, -2  # codes besides the indices of states
+
+# What R, pandas, SQL, Excel, SAS, Weka and Netica write for a missing value, in lower case.
+MISSING_MARKS = ("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n", ".", "?", "*")
+_FULL_WIDTH = {0xFEE0 + code: code for code in range(ord("!"), ord("~") + 1)}  # to ASCII
+_MOST_NOTES = 8
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a table of cases."""
+
+    encoding: str = "utf-8"
+    missing: Sequence[str] = ()  # more texts that mean "not observed"
+    keep: Sequence[str] = ()  # columns that are no misspelt variables, however alike their names
+    literal: Sequence[str] = ()  # texts to take as they are, though they look like a gap or a total
+    columns: Sequence[str] = ()  # the titles, for a file that has no header
+    header: int | None = None  # the line of the header, from 1
+    decimal: str = ""  # "." or ",", where the cells leave it in doubt
+
+    def __post_init__(self) -> None:
+        if any(
+            isinstance(each, str) for each in (self.missing, self.keep, self.literal, self.columns)
+        ):
+            raise InputError("missing, keep, literal and columns are lists of texts, not one text")
+        if self.decimal not in ("", ".", ","):
+            raise InputError(f"the decimal mark is '.' or ',', not '{self.decimal}'")
+
+
+def tidy(text: str) -> str:
+    """Text without stray spaces, or the quotes behind them, or the mark of `spreadsheet_safe`."""
+    bare = unicodedata.normalize("NFC", text).strip()
+    if text[:1].isspace() and len(bare) > 1 and bare[0] == bare[-1] == '"':
+        bare = bare[1:-1].strip()
+    return bare[1:] if spreadsheet_safe(bare[1:]) == bare != bare[1:] else bare
+
+
+def meaning(text: str, mark: str = "") -> str | Decimal:
+    """What all spellings of a cell share: TRUE is true, `poor.` is poor, and 1.0 is 1."""
+    text = tidy(text)
+    text = text if text.isascii() else text.translate(_FULL_WIDTH)
+    if (value := number(text, mark)) is not None:
+        return value
+    text = " ".join(text.casefold().split())
+    return text[:-1] if text[-1:] == "." and text[:-1].isalpha() else text
+
+
+def code_type(states: int) -> np.dtype[Any]:
+    """The smallest integers that hold the codes of so many states."""
+    return np.min_scalar_type(-states - 1)
+
+
+def bin_names(edges: Sequence[Decimal]) -> tuple[str, ...]:
+    """The states that these edges cut the numbers into. Each includes its lower end."""
+    ends = [f"{edge:f}" for edge in edges]
+    return f"<{ends[0]}", *map("{}..{}".format, ends, ends[1:]), f">={ends[-1]}"
+
+
+def _edges(states: Sequence[str]) -> list[Decimal]:
+    """The edges of states that are just what `bin_names` gives, or else none."""
+    starts = (number(state.removeprefix(">=").partition("..")[0]) for state in states[1:])
+    edges = sorted(edge for edge in starts if edge is not None)
+    return edges if edges and bin_names(edges) == tuple(states) else []
+
+
+class Codebook:
+    """The code of any text, for one variable. An exact spelling wins over a loose one.
+
+    If the states are bins, a number has the code of the bin that holds it.
+    """
+
+    def __init__(self, states: Sequence[str], missing: Sequence[str] = ()) -> None:
+        self.states, self.dtype, self._edges = states, code_type(len(states)), _edges(states)
+        self.read_as: dict[str, str] = {}  # the first few texts that were not taken as written
+        self._exact = {"": MISSING} | {state: code for code, state in enumerate(states)}
+        self._exact |= {spreadsheet_safe(state): code for code, state in enumerate(states)}
+        self._exact |= dict.fromkeys(missing, MISSING)
+        loose: dict[str | Decimal, int] = {}
+        for code, key in enumerate(map(meaning, states)):
+            loose[key] = UNKNOWN if key in loose else code
+        loose |= {meaning(state): MISSING for state in states if state in missing}
+        self._loose = dict.fromkeys([*MISSING_MARKS, *map(meaning, missing)], MISSING) | loose
+
+    def code(self, text: str, mark: str = "") -> int:
+        if text in self._exact or (text := tidy(text)) in self._exact:
+            return self._exact[text]
+        key = meaning(text, mark)
+        if self._edges and isinstance(key, Decimal) and key not in self._loose:
+            return bisect_right(self._edges, key)
+        code = self._loose.get(key, UNKNOWN)
+        if code != UNKNOWN and len(self.read_as) <= _MOST_NOTES:
+            self.read_as[text] = "missing" if code == MISSING else self.states[code]
+        return code
+
+    def codes(self, texts: Iterable[str], mark: str = "") -> Indices:
+        return np.array([self.code(text, mark) for text in texts], self.dtype)
+
+
+def respellings(books: Mapping[str, Codebook]) -> list[str]:
+    """Notes on the cells of these columns that were read as something else than they spell."""
+    columns: dict[tuple[str, str], list[str]] = {}
+    for name, book in books.items():
+        for pair in book.read_as.items():
+            columns.setdefault(pair, []).append(name)
+    notes = [f"{a} was read as {b} in {listing(names, 5)}." for (a, b), names in columns.items()]
+    return notes if len(notes) <= _MOST_NOTES else [*notes[:_MOST_NOTES], "And more of the kind."]
+
+
+@dataclass(eq=False)
+class CaseColumn:
+    name: str
+    source: str
+    reading: Reading
+    decimal: DecimalMark  # of the whole table
+    texts: list[str] = field(default_factory=list)  # each distinct cell, and perhaps some more
+    cells: Indices = field(default_factory=lambda: np.zeros(0, np.int8))  # indices into `texts`
+    declared: bool = False  # a categorical: its texts are its states, in order
+    book: Codebook | None = None  # that of the latest `codes`
+
+    @cached_property
+    def counts(self) -> Indices:
+        """How many rows hold each text."""
+        return np.bincount(self.cells, minlength=len(self.texts))
+
+    @cached_property
+    def meanings(self) -> list[str | Decimal]:
+        return [meaning(text, self.decimal.mark) for text in self.texts]
+
+    def codes(self, states: Sequence[str]) -> Indices:
+        """For each row the index of its state, or -1 for a gap. Any other cell is an error."""
+        self.book = Codebook(states, self.reading.missing)
+        met = (text if n else "" for text, n in zip(self.texts, self.counts.tolist(), strict=True))
+        codes = self.book.codes(met, self.decimal.mark).take(self.cells)
+        if (unknown := codes == UNKNOWN).any():
+            row = int(unknown.argmax())
+            raise self.error(
+                row,
+                f"{self.name} has no state '{self.texts[self.cells[row]][:80]}'; its states are "
+                f"{listing(states)}. If that marks a gap, name it with --missing",
+            )
+        return codes
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.source}, row {row + 1}: {problem}")

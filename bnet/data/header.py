@@ -1,0 +1,77 @@
+"""From the names of columns to variables."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from difflib import get_close_matches
+
+from bnet import names
+from bnet.data.cells import tidy
+from bnet.errors import InputError
+from bnet.model.network import Network
+from bnet.names import Suggestions
+from bnet.text import listing
+
+_ALIKE = 0.75  # one slip in a name of four letters
+_COMPARISONS = 20_000  # of titles with names; in a wider table, only of those that sort alike
+_NO_MISTAKE = re.compile(r"(?i)id|status|log10_evidence|.*_predicted|P\(.*\)")
+
+
+def variable_finder(network: Network) -> Callable[[str], str | None]:
+    """A function from the title of a column to the variable that it names, if any."""
+    spellings: dict[str, list[str]] = {}
+    for name in network.variables:
+        spellings.setdefault(name.casefold(), []).append(name)
+
+    def find(title: str) -> str | None:
+        typed = title if title in network else tidy(title)
+        return names.match(typed, spellings.get(typed.casefold(), ()))
+
+    return find
+
+
+def find_columns(header: Sequence[str], wanted: Sequence[str]) -> set[int]:
+    """The places of the columns that an option names."""
+    titles = [tidy(title) for title in header]
+    found, distinct = set(), set(titles)
+    for typed in wanted:
+        if (title := names.match(tidy(typed), distinct)) is None:
+            hint = names.suggestion(typed, titles, "columns")
+            raise InputError(f"there is no column '{typed}'; {hint}")
+        found.add(title)
+    return {place for place, title in enumerate(titles) if title in found}
+
+
+def match_columns(
+    header: Sequence[str], network: Network, excused: Collection[int] = (), option: str = "--keep"
+) -> dict[str, int]:
+    """The place of each variable that has a column. Only `excused` columns may be near misses."""
+    places: dict[str, int] = {}
+    find = variable_finder(network)
+    lookalikes = {_letters(each.label): each.name for each in network if each.label}
+    lookalikes |= {_letters(name): name for name in network.variables}
+    suggestions, reach = Suggestions(lookalikes), max(3, _COMPARISONS // max(len(header), 1))
+    for place, title in enumerate(header):
+        if (name := find(title)) in places:
+            raise InputError(
+                f"columns {places[name] + 1} and {place + 1} both name {name}; remove one"
+            )
+        if name is not None:
+            places[name] = place
+        elif place not in excused and _letters(title) and not _NO_MISTAKE.fullmatch(tidy(title)):
+            near = suggestions.neighbours(_letters(title), reach)
+            for close in get_close_matches(_letters(title)[:200], near, 1, _ALIKE):
+                raise InputError(
+                    f"column '{tidy(title)}' names no variable; did you mean {lookalikes[close]}? "
+                    f"Rename the column, or if it is something else, name it with {option}"
+                )
+    if not places:
+        raise InputError(
+            f"no column names a variable; the columns are {listing(map(tidy, header))}, and the "
+            f"variables are {listing(network.variables)}. If there is no header, name the "
+            "columns with --columns A,B,..."
+        )
+    return places
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]+", "", tidy(name).casefold())

@@ -1,0 +1,81 @@
+"""Predicting some variables for each row of a table of cases."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from bnet.budget import Budget, Progress
+from bnet.data.cells import Reading
+from bnet.data.tally import Tally
+from bnet.errors import InputError, check_type, require
+from bnet.model.network import Network
+from bnet.questions.arguments import as_names
+from bnet.saving import check_output
+from bnet.source import FilePath
+
+if TYPE_CHECKING:
+    from bnet.data.files import Stream
+    from bnet.data.scoring import Scoring
+
+
+class Scorer:
+    """A function from a table of cases to a table of predictions. It pickles.
+
+    Without a `budget`, each process that uses it goes by its own memory.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        targets: str | Sequence[str],
+        reading: Reading | None = None,
+        budget: Budget | None = None,
+    ) -> None:
+        require("pyarrow", "reading cases")
+        check_type("reading", reading, Reading, type(None))
+        check_type("a budget", budget, Budget, type(None))
+        self.targets = list(dict.fromkeys(as_names(network, targets)))
+        if not self.targets:
+            raise InputError("there is nothing to predict; name a target")
+        self.network, self.reading, self.budget = network, reading or Reading(), budget
+
+    def __call__(self, table: Any) -> Any:
+        """Predict for each row: as a frame with the same index for a frame, else as Arrow."""
+        import pyarrow as pa
+
+        from bnet.data.files import in_memory
+        from bnet.data.predictions import as_table
+
+        stream = in_memory(table)
+        scoring = self._scoring(stream)
+        blocks = scoring.score(stream)
+        if not hasattr(table, "iloc"):
+            return pa.concat_tables([as_table(scored, scoring.titles) for scored in blocks])
+        import pandas as pd
+
+        answers = pa.Table.from_batches(
+            each.answers.take(each.which) for each in blocks
+        ).to_pandas()
+        copied = table.iloc[:, scoring.copied].set_axis(scoring.copied_titles, axis=1)
+        return pd.concat([copied.reset_index(drop=True), answers], axis=1).set_axis(table.index)
+
+    def save(
+        self,
+        cases: Any,
+        output: FilePath,
+        progress: Progress = lambda done, total: None,
+    ) -> Tally:
+        """Stream predictions for a file or table of any length to `output`; return the tally."""
+        from bnet.data import predictions
+        from bnet.data.files import open_cases, sources_of
+
+        check_output(output, self.network.sources | sources_of(cases))
+        with open_cases(cases, self.network, self.reading) as stream:
+            scoring = self._scoring(stream)
+            predictions.save(scoring.score(stream, progress), scoring.titles, output)
+        return scoring.tally
+
+    def _scoring(self, stream: "Stream") -> "Scoring":
+        from bnet.data.scoring import Scoring
+
+        budget = self.budget or Budget()
+        return Scoring(self.network, self.targets, stream.header, self.reading, budget)

@@ -1,0 +1,184 @@
+"""From a block of cases to the columns of its predictions."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from bnet.budget import Budget, Progress
+from bnet.data.cells import MISSING, UNKNOWN, Codebook, Reading, code_type, respellings
+from bnet.data.delimited import Chunk
+from bnet.data.files import Stream, texts_of
+from bnet.data.header import find_columns, match_columns
+from bnet.data.numbers import DecimalMark
+from bnet.data.tally import Tally
+from bnet.factors.factor import Array
+from bnet.factors.indexing import Indices
+from bnet.inference.cases import CaseSolver
+from bnet.model.network import Network
+from bnet.text import printable
+
+_REMEMBERED_ROWS, _REMEMBERED_BYTES = 2**15, 2**23
+_CELLS_AT_ONCE = 2**20
+_TIE = 1 - 1e-12  # states this close are equally likely, and rounding must not choose between them
+
+
+class Scored(NamedTuple):
+    """Many rows share an answer, which need be put into words only once."""
+
+    copied: list[Any]  # Arrow arrays, from the input
+    answers: Any  # an Arrow batch
+    which: Indices  # for each row, its answer
+
+
+class Scoring:
+    """One pass over one table."""
+
+    def __init__(
+        self,
+        network: Network,
+        targets: Sequence[str],
+        header: Sequence[str],
+        reading: Reading,
+        budget: Budget,
+    ) -> None:
+        self.network, self.targets = network, targets
+        kept = find_columns(header, reading.keep)
+        self.places = match_columns(header, network, kept)
+        self.observed = [name for name in self.places if name not in targets]
+        self._decimal = DecimalMark(reading.decimal)
+        self.copied = sorted(set(range(len(header))).difference(self.places.values()) | kept)
+        self.own_titles = [title for name in targets for title in _titles(network, name)]
+        self.own_titles += ["log10_evidence", "status"]
+        self.copied_titles = _apart([header[place] for place in self.copied], self.own_titles)
+        self.titles = self.copied_titles + self.own_titles
+        truths = [network[name] for name in targets if name in self.places]
+        self.tally = Tally(self.observed, self.copied_titles, truths)
+        self._books = {n: Codebook(network[n].states, reading.missing) for n in self.places}
+        self._solver = CaseSolver(network, targets, self.observed, budget)
+        states = max([network.sizes[name] for name in self.observed], default=1)
+        self._known: Indices = np.zeros((0, len(self.observed)), code_type(states))
+        self._answers: Array = np.zeros((sum(network.sizes[name] for name in targets) + 1, 0))
+
+    def score(self, stream: Stream, progress: Progress = lambda *_: None) -> Iterator[Scored]:
+        """A block at a time, or less where the targets have so many states that it would swell."""
+        most, done = 1 + _CELLS_AT_ONCE // len(self.own_titles), 0.0
+        states = {place: self.network[name].states for name, place in self.places.items()}
+        for rows, faults in stream.blocks(states):
+            share, starts = stream.share(), range(0, len(rows) or 1, most)
+            step = ((share or 0) - done) / len(starts)
+
+            def report(part: float) -> None:
+                progress(done + step * part, 1 if share else None)  # noqa: B023
+
+            for start in starts:
+                here = {row - start: faults[row] for row in faults if 0 <= row - start < most}
+                yield self._score(Chunk(rows.slice(start, most), here), report)
+                report(1)
+                done += step
+        self.tally.notes = [*stream.notes, *respellings(self._books)]
+
+    def _score(self, block: Chunk, progress: Callable[[float], None]) -> Scored:
+        faults = dict(block.faults)
+        cells = {name: texts_of(block.rows.column(place)) for name, place in self.places.items()}
+        self._decimal.see(text for texts, _ in cells.values() for text in texts)
+        codes = {name: self._codes(name, *cells[name], faults) for name in self.places}
+        sound = np.ones(len(block.rows), bool)
+        sound[list(faults)] = False
+        if faults:
+            codes = {name: line[sound] for name, line in codes.items()}
+        lines = np.array([codes[name] for name in self.observed], self._known.dtype)
+        answers, which = self._answer(lines.reshape(len(lines), sound.sum()).T, progress)
+        self._judge(answers, which, codes)
+        self.tally.empty += int((lines.max(axis=0) == MISSING).sum()) if len(lines) else 0
+        self.tally.add_rows(len(sound), int((answers[-1, which] == -np.inf).sum()), faults)
+        # Each different fault is one more answer, with a status and no numbers.
+        reasons = {text: i for i, text in enumerate(dict.fromkeys(faults.values()), len(answers.T))}
+        every = np.empty(len(sound), np.intp)
+        every[sound], every[list(faults)] = which, [reasons[text] for text in faults.values()]
+        copied = [block.rows.column(place) for place in self.copied]
+        return Scored(copied, self._columns(answers, list(reasons)), every)
+
+    def _posteriors(self, answers: Array) -> Iterator[tuple[str, Array, Indices]]:
+        """For each target, its lines of the answers, and its likeliest state in each."""
+        start = 0
+        for name in self.targets:
+            posterior = answers[start : (start := start + self.network.sizes[name])]
+            yield name, posterior, (posterior >= posterior.max(axis=0) * _TIE).argmax(axis=0)
+
+    def _judge(self, answers: Array, which: Indices, codes: dict[str, Indices]) -> None:
+        for name, posterior, best in self._posteriors(answers):
+            if name in codes:
+                known = (codes[name] != MISSING) & (answers[-1, which] > -np.inf)
+                truth, answer = codes[name][known], which[known]
+                self.tally.accuracies[name].add(truth, best[answer], posterior[truth, answer])
+
+    def _columns(self, answers: Array, reasons: list[str]) -> Any:
+        status = np.concatenate([answers[-1] > -np.inf, 2 + np.arange(len(reasons))])
+        answers, blank = np.pad(answers, [(0, 0), (0, len(reasons))]), status != 1
+        columns = []
+        for name, posterior, best in self._posteriors(answers):
+            columns.append(pa.array(self.network[name].states).take(pa.array(best, mask=blank)))
+            columns += [pa.array(line, mask=blank) for line in posterior]
+        columns.append(pa.array(np.minimum(answers[-1], 0) / math.log(10), mask=blank))
+        columns.append(pa.array(["impossible", "ok", *reasons]).take(status))
+        return pa.record_batch(columns, names=self.own_titles)
+
+    def _codes(
+        self, name: str, texts: list[str], cells: Indices, faults: dict[int, str]
+    ) -> Indices:
+        """A column's states. A cell that names none adds to the faults."""
+        meanings = self._books[name].codes(texts, self._decimal.mark)
+        codes = meanings.take(cells)
+        reasons = {
+            text: f"{name} has no state '{printable(texts[text][:80])}'"
+            for text in np.flatnonzero(meanings == UNKNOWN).tolist()
+        }
+        if reasons:
+            rows = np.flatnonzero(codes == UNKNOWN)
+            for row, text in zip(rows.tolist(), cells[rows].tolist(), strict=True):
+                faults.setdefault(row, reasons[text])
+        return codes
+
+    def _answer(self, rows: Indices, progress: Callable[[float], None]) -> tuple[Array, Indices]:
+        """The distinct answers, and each row's. Some are remembered, for the blocks to come."""
+        old = len(self._known)
+        known, which = _distinct_rows(np.concatenate([self._known, rows]))
+        answers = self._answers
+        if len(known) > old:
+            fresh = self._solver.solve(np.ascontiguousarray(known[old:].T), progress)
+            answers = np.hstack([answers, fresh])
+        room = _REMEMBERED_BYTES // (known.itemsize * known.shape[1] + 8 * len(answers))
+        if old < (room := min(room, _REMEMBERED_ROWS)):
+            self._known, self._answers = known[:room].copy(), answers[:, :room].copy()
+        used = np.bincount(which[old:], minlength=len(known)) > 0
+        return answers[:, used], (used.cumsum() - 1)[which[old:]]
+
+
+def _distinct_rows(rows: Indices) -> tuple[Indices, Indices]:
+    """Like numpy.unique, but by hashing, and so in the order in which they first appear."""
+    if not rows.size:
+        return rows[:1], np.zeros(len(rows), np.intp)
+    kind = pa.binary(rows.itemsize * rows.shape[1])
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(rows))]
+    coded = pa.Array.from_buffers(kind, len(rows), buffers).dictionary_encode()
+    found = np.frombuffer(coded.dictionary.buffers()[1], rows.dtype)
+    size = len(coded.dictionary) * rows.shape[1]
+    return found[:size].reshape(-1, rows.shape[1]), coded.indices.to_numpy().astype(np.intp)
+
+
+def _titles(network: Network, target: str) -> list[str]:
+    return [f"{target}_predicted", *(f"P({target}={state})" for state in network[target].states)]
+
+
+def _apart(titles: Sequence[str], own: Sequence[str]) -> list[str]:
+    """The titles of copied columns, renamed where one is taken."""
+    taken, found = set(own), []
+    for title in titles:
+        while title in taken:
+            title += "_input"
+        taken.add(title)
+        found.append(title)
+    return found

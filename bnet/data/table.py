@@ -1,0 +1,101 @@
+"""A whole table of cases in memory, at about a byte a cell."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bnet.data.cells import CaseColumn, Reading, code_type, tidy
+from bnet.data.header import find_columns, match_columns
+from bnet.data.numbers import DecimalMark
+from bnet.data.strays import refuse_strays
+from bnet.errors import InputError, require
+from bnet.factors.indexing import Indices
+from bnet.model.network import Network
+
+COUNT_TITLE = re.compile(r"(?i)freq(uency|s)?|counts?|num_?cases|n|weights?|wt|anzahl")
+
+
+@dataclass(frozen=True, eq=False)
+class CaseTable:
+    source: str
+    rows: int
+    columns: dict[str, CaseColumn]  # by variable, in the order of the table
+    others: dict[str, CaseColumn]  # columns that name no variable, if one of them may hold counts
+    unused: list[str]  # the titles of all columns that name no variable
+    notes: list[str]
+
+
+def read_cases(
+    cases: Any,
+    network: Network | None = None,
+    reading: Reading | None = None,
+    ignore: Sequence[str] = (),
+    weights: str | None = None,
+) -> CaseTable:
+    """Read a path, `-`, an Arrow table or a pandas frame.
+
+    With a network, the columns are those that name its variables; without, all that have a name.
+    """
+    require("pyarrow", "reading cases")
+    from bnet.data.files import open_cases, texts_of
+
+    reading = reading or Reading()
+    with open_cases(cases, network, reading) as stream:
+        titles = [tidy(title) for title in stream.header]
+        ignored = find_columns(stream.header, ignore)
+        weighing = find_columns(stream.header, [weights] if weights else [])
+        places = _places(stream.header, network, reading, ignored | weighing)
+        names = {place: name for name, place in places.items()}
+        used = {place: network[name].states if network else () for place, name in names.items()}
+        rest = [place for place in range(len(titles)) if place not in used]
+        counted = any(
+            COUNT_TITLE.fullmatch(titles[p]) for p in range(len(titles)) if p not in ignored
+        )
+        names |= {place: titles[place] for place in (weighing or (rest if counted else ()))}
+        decimal = DecimalMark(reading.decimal)
+        columns = {p: CaseColumn(name, stream.name, reading, decimal) for p, name in names.items()}
+        numbers: dict[int, dict[str, int]] = {place: {} for place in columns}
+        parts = {place: [column.cells] for place, column in columns.items()}
+        rows = 0
+        for block in stream.blocks(used):
+            for row, fault in sorted(block.faults.items()):
+                raise InputError(f"{stream.name}, row {rows + row + 1}: {fault}")
+            rows += len(block.rows)
+            for place, column in columns.items():
+                cells = block.rows.column(place)
+                column.declared = getattr(cells.type, "ordered", False)
+                parts[place].append(_renumbered(*texts_of(cells), numbers[place]))
+    for place, column in columns.items():
+        column.texts, column.cells = list(numbers.pop(place)), np.concatenate(parts.pop(place))
+        decimal.see(column.texts if place in used or place in weighing else ())
+    variables = {name: columns[place] for name, place in places.items()}
+    if rows and network is None and (loose := [c for c in variables.values() if not c.declared]):
+        refuse_strays(stream.name, loose, reading, stream.guessed)
+    others = {column.name: column for place, column in columns.items() if place not in used}
+    unused = [titles[place] or "(unnamed)" for place in rest if place not in weighing]
+    return CaseTable(stream.name, rows, variables, others, unused, list(stream.notes))
+
+
+def _places(
+    header: list[str], network: Network | None, reading: Reading, left_out: set[int]
+) -> dict[str, int]:
+    titles = ["" if place in left_out else title for place, title in enumerate(header)]
+    if network is not None:
+        return match_columns(titles, network, find_columns(header, reading.keep))
+    places: dict[str, int] = {}
+    for place, title in enumerate(map(tidy, titles)):
+        if title and (first := places.setdefault(title, place)) != place:
+            raise InputError(
+                f"columns {first + 1} and {place + 1} both name {title}; rename one, or if the "
+                "titles are cells and there is no header, name the columns with --columns A,B,..."
+            )
+    return places
+
+
+def _renumbered(texts: list[str], cells: Indices, numbers: dict[str, int]) -> Indices:
+    """A block's cells as indices into the texts of all blocks, to which it adds its own."""
+    found = [numbers.setdefault(text, len(numbers)) for text in texts]
+    return np.array(found, code_type(len(numbers))).take(cells)

@@ -1,0 +1,56 @@
+"""How a result of the library prints, and shows in a notebook."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from bnet.text import printable
+
+_MOST_ROWS = 60
+
+
+class Display(NamedTuple):
+    title: str
+    header: Sequence[str] = ()
+    rows: Iterable[Sequence[object]] = ()
+
+
+class Displayed(ABC):
+    """A result that can be shown as a title above a table."""
+
+    @abstractmethod
+    def _display(self) -> Display: ...
+
+    def _texts(self) -> tuple[str, list[list[str]]]:
+        title, header, rows = self._display()
+        cells = [[*map(cell_text, row)] for row in islice(rows, _MOST_ROWS + 1)]
+        if len(cells) > _MOST_ROWS:
+            cells[-1] = ["..."] * len(header)
+        return printable(title), [[*map(cell_text, header)], *cells] if cells else []
+
+    def __str__(self) -> str:
+        title, rows = self._texts()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join(
+            [title, *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)]
+        )
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        title, rows = self._texts()
+        tags = ["th"] + ["td"] * len(rows)
+        lines = (
+            "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row)
+            for tag, row in zip(tags, rows, strict=False)
+        )
+        table = "".join(f"<tr>{line}</tr>" for line in lines)
+        return f'<div class="tex2jax_ignore"><b>{escape(title)}</b><table>{table}</table></div>'
+
+
+def cell_text(cell: object) -> str:
+    """Six digits, or more where those would show a number as 1 that is not."""
+    if isinstance(cell, float):
+        return repr(cell) if f"{cell:.6g}" == "1" and cell != 1 else f"{cell:.6g}"
+    return "undefined" if cell is None else printable(str(cell))

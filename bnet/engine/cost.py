@@ -1,0 +1,115 @@
+"""The one cost model: what a plan takes, how it fits a memory cap, and when sharing one pays.
+
+The prices are rough. They steer choices and refusals, never an answer.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate, pairwise
+from math import prod
+from typing import NamedTuple
+
+from bnet.budget import MAX_SECONDS, Budget
+from bnet.engine.plan import Plan
+from bnet.errors import LimitError
+from bnet.factors.factor import Scope
+from bnet.factors.semiring import SUM, Semiring
+from bnet.text import amount, bytesize, duration
+
+# Seconds for a contraction, an entry that it moves, and a multiplication.
+_PER_STEP, _PER_ENTRY, _PER_OPERATION = 4e-6, 1.5e-9, 5e-11
+_PER_FACTOR = 2e-5  # to reduce and plan a problem of its own
+
+
+def seconds(plan: Plan, backward: bool) -> float:
+    """The time of a forward sweep, or of both sweeps."""
+    work = min(plan.entries, 10**200) * _PER_ENTRY + min(plan.operations, 10**200) * _PER_OPERATION
+    return (len(plan.steps) * _PER_STEP + work) * (3 if backward else 1)
+
+
+def overhead(factors: float) -> float:
+    """The time that problems with so many factors in all take, apart from their arithmetic."""
+    return factors * _PER_FACTOR
+
+
+def cheaper_together(
+    shared: float, factors: float, arithmetic: Callable[[], float] = lambda: 0.0
+) -> bool:
+    """Whether one plan of `shared` seconds beats separate problems with so many factors in all.
+
+    Their `arithmetic` is priced only if the overhead alone does not settle it.
+    """
+    return shared <= overhead(factors) or shared <= overhead(factors) + arithmetic()
+
+
+class Fitted(NamedTuple):
+    """A plan within a memory cap, by cutset conditioning or checkpointing or both."""
+
+    cutset: Scope
+    plan: Plan  # for one instantiation of the cutset
+    instantiations: int
+    tape_bytes: int | None = None  # the most to record at a time, if the whole tape does not fit
+
+
+def fit(plan: Plan, budget: Budget, backward: bool, semiring: Semiring = SUM) -> Fitted:
+    """Trade time for space until a plan fits. Raises LimitError if it then takes too long."""
+    fitted, cap = Fitted((), plan, 1), budget.max_memory
+    while True:
+        cutset, part, count, _ = fitted
+        if (time := count * seconds(part, backward) * semiring.slowdown) > MAX_SECONDS:
+            raise _refusal(plan, budget, backward, time, bool(cutset))
+        if part.memory(backward) <= cap:
+            return fitted
+        if backward:
+            memory, depth = part.checkpointed()
+            if memory <= cap and time * (1 + depth / 6) <= MAX_SECONDS:
+                return fitted._replace(tape_bytes=cap - memory + part.memory(backward=False))
+        if (name := _heaviest(part)) is None:
+            raise _refusal(plan, budget, backward, time, True)
+        fitted = Fitted((*cutset, name), part.resized({name: 1}), count * plan.sizes[name])
+
+
+def shares(budget: Budget, plans: Sequence[tuple[Plan, bool]]) -> Iterator[Budget]:
+    """A budget for each plan in turn, given with whether it runs backwards too.
+
+    They share one progress count, and are refused at the start if they take too long together.
+    """
+    if len(plans) == 1:
+        yield budget
+        return
+    fits = ((fit(plan, budget, backward), backward) for plan, backward in plans)
+    ends = [0.0, *accumulate(each.instantiations * seconds(each.plan, back) for each, back in fits)]
+    if ends[-1] > MAX_SECONDS:
+        raise LimitError(
+            f"the best exact plans found take {duration(ends[-1])}. Try {budget.advice}"
+        )
+
+    def report(start: float, end: float, done: float, total: float | None) -> None:
+        if budget.progress and total:
+            budget.progress(end - (end - start) * (1 - done / total), ends[-1])
+
+    for start, end in pairwise(ends):
+        yield replace(budget, progress=partial(report, start, end)) if budget.progress else budget
+        report(start, end, 1, 1)
+
+
+def _heaviest(plan: Plan) -> str | None:
+    """The variable whose factors hold the most entries: fixing it repeats the least work."""
+    weight: Counter[str] = Counter()
+    for scope, shape in zip(plan.scopes, plan.shapes, strict=True):
+        weight.update(dict.fromkeys(scope, prod(shape)))
+    free = (name for name in weight if plan.sizes[name] > 1)
+    return max(free, key=weight.__getitem__, default=None)
+
+
+def _refusal(plan: Plan, budget: Budget, backward: bool, time: float, capped: bool) -> LimitError:
+    cap = bytesize(budget.max_memory)
+    verdict = f"or over {duration(time)} within {cap}" if capped else f"or about {duration(time)}"
+    return LimitError(
+        f"the best exact plan found takes {amount(plan.operations)} multiplications and "
+        f"{bytesize(plan.memory(backward))}, "
+        f"{verdict if time > MAX_SECONDS else f'and cannot be cut to {cap}'}. "
+        f"Try {'a larger --max-memory, or ' * capped}{budget.advice}"
+    )

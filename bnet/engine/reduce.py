@@ -1,0 +1,159 @@
+"""Reducing a product of factors by the evidence, before any arithmetic.
+
+Evidence rules out states, and zeros in the factors then rule out more. A variable with one state
+left drops out, and the problem often falls apart into independent parts.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from bnet.errors import ImpossibleError
+from bnet.factors.factor import Array, Factor
+from bnet.factors.indexing import Indices, as_bits
+
+_ALL = slice(None)
+
+
+class Problem:
+    """Factors whose product is to be summed or maximised."""
+
+    def __init__(self, factors: Iterable[Factor] = (), sizes: dict[str, int] | None = None) -> None:
+        self.factors = list(factors)
+        self.sizes = sizes or {}
+        for factor in self.factors if sizes is None else ():
+            self.sizes.update(zip(factor.scope, factor.data.shape, strict=True))
+
+    def parts(self, ignoring: Container[str] = ()) -> list["Problem"]:
+        """Split the problem into parts that share no variable, other than those `ignoring`."""
+        groups = {name: [name] for name in self.sizes if name not in ignoring}
+        scopes = [factor.scope for factor in self.factors]
+        if ignoring:
+            scopes = [tuple(name for name in scope if name in groups) for scope in scopes]
+        for scope in filter(None, scopes):  # union by size: a search would take twice as long
+            group = groups[scope[0]]
+            for name in scope:
+                if (other := groups[name]) is not group:
+                    if len(other) > len(group):
+                        group, other = other, group
+                    group += other
+                    for member in other:
+                        groups[member] = group
+        parts: dict[str | int, Problem] = defaultdict(Problem)
+        for name, group in groups.items():
+            parts[group[0]].sizes[name] = self.sizes[name]
+        for number, (scope, factor) in enumerate(zip(scopes, self.factors, strict=True)):
+            parts[groups[scope[0]][0] if scope else number].factors.append(factor)
+        return [Problem(part.factors) if ignoring else part for part in parts.values()]
+
+
+@dataclass
+class Reduced:
+    """A product of factors and evidence, as a constant times a problem over the possible states."""
+
+    states: Mapping[str, list[int]]  # those still possible, for each variable
+    problem: Problem
+    log_constant: float
+
+    def padded(self, name: str, marginal: Array, size: int) -> Array:
+        """A marginal over all `size` states, with a 0 for each that was ruled out."""
+        if len(marginal) == size:
+            return marginal
+        whole = np.zeros(size)
+        whole.put(self.states[name], marginal)
+        return whole
+
+    def restored(self, drawn: Mapping[str, Indices], cases: int) -> dict[str, Indices]:
+        """Cases of the problem as cases of all variables, with their original state numbers."""
+        restored = {}
+        for name, left in self.states.items():
+            states = np.array(left, np.min_scalar_type(left[-1]))
+            restored[name] = states.take(drawn[name]) if name in drawn else states.repeat(cases)
+        return restored
+
+
+def reduce(
+    factors: Sequence[Factor], sizes: Mapping[str, int], evidence: Mapping[str, Array]
+) -> Reduced:
+    """Enter a weight for each state of some variables. Zeros may raise ImpossibleError."""
+    states = {name: list(range(size)) for name, size in sizes.items()}
+    for name, weights in evidence.items():
+        states[name] = weights.nonzero()[0].tolist()
+        if not states[name]:
+            raise ImpossibleError
+    _propagate([factor for factor in factors if factor.support is not None], states)
+
+    fixed = {name: left[0] for name, left in states.items() if len(left) == 1}
+    cut = {name: np.array(left) for name, left in states.items() if 1 < len(left) < sizes[name]}
+    problem = Problem(sizes={name: len(left) for name, left in states.items() if len(left) > 1})
+    log_constant = 0.0
+    for factor in [*factors, *(Factor((name,), weights) for name, weights in evidence.items())]:
+        scope, data = factor.scope, factor.data
+        if not fixed.keys().isdisjoint(scope):
+            data = data[tuple([fixed.get(name, _ALL) for name in scope])]
+            scope = tuple([name for name in scope if name not in fixed])
+        for axis, name in enumerate(scope):
+            if name in cut:
+                data = data.take(cut[name], axis)
+        if scope:
+            problem.factors.append(factor if data is factor.data else Factor(scope, data))
+        else:
+            log_constant += math.log(data)
+    return Reduced(states, problem, log_constant)
+
+
+def _propagate(factors: list[Factor], states: dict[str, list[int]]) -> None:
+    """Arc consistency (Mackworth, 1977): drop states until each has support in every factor."""
+    holders = defaultdict(list)
+    for factor in factors:
+        for name in factor.scope:
+            holders[name].append(factor)
+    queue, waiting = list(factors), set(factors)
+    for factor in queue:
+        for name in _revise(factor, states):
+            for other in holders[name]:
+                if other not in waiting:
+                    queue.append(other)
+                    waiting.add(other)
+        waiting.remove(factor)
+
+
+def _revise(factor: Factor, states: dict[str, list[int]]) -> list[str]:
+    """Drop the states that no entry supports any more, and return the variables that lost some.
+
+    The entries are the bits of one integer, which on small factors is faster than NumPy.
+    """
+    scope, allowed, stripes = factor.scope, factor.support or 0, _stripes(factor.data.shape)
+    for axis, (size, stripe, stride) in enumerate(stripes):
+        if len(left := states[scope[axis]]) < size:
+            mask = 0
+            for state in left:
+                mask |= stripe << state * stride
+            allowed &= mask
+    if not allowed:
+        raise ImpossibleError
+    changed = []
+    for axis, (_, stripe, stride) in enumerate(stripes):
+        left = states[scope[axis]]
+        for state in left:
+            if not allowed >> state * stride & stripe:
+                states[scope[axis]] = [each for each in left if allowed >> each * stride & stripe]
+                changed.append(scope[axis])
+                break
+    return changed
+
+
+@lru_cache(maxsize=1024)
+def _stripes(shape: tuple[int, ...]) -> tuple[tuple[int, int, int], ...]:
+    """For each axis: its size, the entries in its first state, and the shift to the next state."""
+    stripes = []
+    for axis, size in enumerate(shape):
+        stride = math.prod(shape[axis + 1 :])
+        mask = np.zeros((math.prod(shape[:axis]), size, stride), bool)
+        mask[:, 0] = True
+        stripes.append((size, as_bits(mask), stride))
+    return tuple(stripes)

@@ -1,0 +1,1 @@
+"""Factors, and the arithmetic on their arrays. Nothing here knows of networks."""

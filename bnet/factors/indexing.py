@@ -1,0 +1,62 @@
+"""Between settings of variables and places in a row-major array: the last variable runs fastest."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from math import prod
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Indices: TypeAlias = np.ndarray[Any, np.dtype[np.integer[Any]]]
+Cases: TypeAlias = dict[str, Indices]  # for each variable, its state in every case
+Mask: TypeAlias = np.ndarray[Any, np.dtype[np.bool_]]
+
+
+def flat_index(
+    states: Mapping[str, Indices], scope: Sequence[str], sizes: Mapping[str, int], cases: int
+) -> Indices:
+    """The place of each case in an array over `scope`, in the narrowest type, which is fastest.
+
+    The type also holds the place just past the last.
+    """
+    kind = _index_type(prod([sizes[name] for name in scope]))
+    if not scope:
+        return np.zeros(cases, kind)
+    index: Indices = states[scope[0]].astype(kind)
+    for name in scope[1:]:
+        index *= sizes[name]
+        np.add(index, states[name], out=index, casting="unsafe")
+    return index
+
+
+@lru_cache(1024)
+def _index_type(size: int) -> np.dtype[Any]:
+    return np.min_scalar_type(size) if size < 2**32 else np.dtype(np.intp)
+
+
+def setting_at(index: int, states: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """The setting at a place, in an array over variables that have these states."""
+    setting = {}
+    for name in reversed(list(states)):
+        index, state = divmod(index, len(states[name]))
+        setting[name] = states[name][state]
+    return dict(reversed(setting.items()))
+
+
+def search_rows(
+    cumulative: np.ndarray[Any, Any], rows: Indices, values: np.ndarray[Any, Any]
+) -> Indices:
+    """For each row, the first column that exceeds its value: binary searches, all in step."""
+    width, flat = cumulative.shape[1], cumulative.ravel()
+    start = np.multiply(rows, width, dtype=_index_type(len(flat)), casting="unsafe")
+    found: Indices = start.copy()
+    while half := width // 2:
+        found += (values >= flat[half - 1 :].take(found)) * found.dtype.type(half)
+        width -= half
+    found -= start
+    return found
+
+
+def as_bits(mask: Mask) -> int:
+    """A mask as one integer, with its first entry as the lowest bit."""
+    return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")

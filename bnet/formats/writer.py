@@ -1,0 +1,165 @@
+"""What every format's writer needs: legal names, rows as text, and notes on what is lost."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from itertools import chain
+from math import prod
+
+import numpy as np
+
+from bnet.errors import LimitError
+from bnet.factors.factor import Array
+from bnet.formats import numbers
+from bnet.formats.draft import Draft
+from bnet.formats.registry import FORMATS
+from bnet.model.annotations import Comment, Property
+from bnet.model.cpd import MAX_ENTRIES
+from bnet.model.network import Network
+from bnet.model.variable import Variable
+from bnet.source import undecoded
+from bnet.text import amount, listing, printable, quoted
+
+_CONTROL = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass
+class Writer:
+    """A network with the format to write it in. A format's `write(writer)` yields the lines."""
+
+    network: Network
+    format: str
+    draft: Draft | None = None  # the file that the network came from
+    notes: list[str] = field(default_factory=list)
+    _rescaled: list[str] = field(default_factory=list)
+
+    def text(self) -> str:
+        if (entries := sum(prod(each.cpd.shape) for each in self.network)) > MAX_ENTRIES:
+            widest = max(self.network, key=lambda each: prod(each.cpd.shape)).name
+            raise LimitError(
+                f"written out, the tables have {amount(entries)} entries, most of them for the "
+                f"gate {widest}; the limit is {MAX_ENTRIES:,}. Keep the network in its own file"
+            )
+        lines = import_module(f"bnet.formats.{self.format}").write(self)
+        return "\n".join(lines) + "\n"
+
+    def losses(self) -> Iterator[str]:
+        """Notes on what the format as such could not hold, once the text is made."""
+        owners: list[Network | Variable] = [self.network, *self.network]
+        found: list[Comment | Property] = [c for owner in owners for c in owner.comments]
+        found += (each for owner in owners for each in owner.properties)
+        if any(
+            undecoded(str(each)) and not (each.typed and self.format == "bif") for each in found
+        ):
+            yield "comments lose letters that are not UTF-8; name their code page with --encoding"
+        if not (draft := self.draft):
+            return
+        if rescaled := list(dict.fromkeys(self._rescaled)):
+            yield f"rows of {listing(rescaled)} are rescaled to sum to 1, as other programs demand"
+        if gates := [name for name, family in draft.families.items() if not family.rows]:
+            yield f"the rules of {listing(gates)} are written out as tables"
+        if draft.format in ("net", "xdsl", "dne"):
+            yield f"colours and other settings of {FORMATS[draft.format].title} are left out"
+
+    @property
+    def title(self) -> str:
+        return FORMATS[self.format].title
+
+    def rows(self, variable: Variable, separator: str = " ") -> list[str]:
+        """A table's rows, with the digits that their author typed wherever others accept those."""
+        draft = self.draft
+        typed = draft.families[variable.name].rows if draft else None
+        if not (draft and typed):
+            return [separator.join(map(repr, row)) for row in _shortest(variable.table).tolist()]
+        written = {}
+        for text, row in dict(zip(typed, range(len(typed)), strict=True)).items():
+            words = numbers.words(text)
+            if draft.format != self.format and abs(sum(map(float, words)) - 1) > numbers.ROUNDED:
+                words = list(map(repr, variable.table[row].tolist()))
+                self._rescaled.append(variable.name)
+            written[text] = separator.join(map(numbers.portable, words))
+        return [written[text] for text in typed]
+
+    def names(self, spell: Callable[[str], str]) -> dict[str, str]:
+        """Each variable's name in the file, where `spell` makes a name legal."""
+        old = list(self.network.variables)
+        names = dict(zip(old, _respelt(old, spell), strict=True))
+        self._note_changes("variables", names.items())
+        return names
+
+    def states(self, spell: Callable[[str], str]) -> dict[str, Sequence[str]]:
+        """Each variable's states in the file."""
+        states = {each.name: _respelt(each.states, spell) for each in self.network}
+        pairs = (zip(each.states, states[each.name], strict=True) for each in self.network)
+        self._note_changes("states", chain.from_iterable(pairs))
+        return states
+
+    def _note_changes(self, kind: str, pairs: Iterable[tuple[str, str]]) -> None:
+        changed = dict.fromkeys(pair for pair in pairs if pair[0] != pair[1])
+        if lines := [f"  {printable(quoted(old))} becomes {new}" for old, new in changed]:
+            self.notes.append("\n".join([f"{self.title} cannot spell these {kind}:", *lines]))
+
+    def whole_positions(self) -> dict[str, tuple[int, int]]:
+        """The positions, for a format that has only whole numbers."""
+        exact = {each.name: each.position for each in self.network if each.position}
+        whole = {name: (round(x), round(y)) for name, (x, y) in exact.items()}
+        if whole != exact:
+            self.notes.append(f"{self.title} has positions in whole numbers, so they are rounded")
+        return whole
+
+
+def _shortest(table: Array) -> Array:
+    """Rows with fewer digits, as 0.7 for 0.7000000000000001, where those read back the same."""
+    short = table.round(12)
+    same = short / np.maximum(short.sum(axis=1, keepdims=True), 0.5) == table
+    return np.where(same.all(axis=1, keepdims=True), short, table)
+
+
+def keyed(properties: Iterable[Property], spell: Callable[[str], str]) -> Iterator[tuple[str, str]]:
+    """Properties for a format that needs a legal and distinct key for each."""
+    own = [each for each in properties if not each.is_display]
+    keys = _distinct([spell(each.key or "note") for each in own], set(), [True] * len(own))
+    return zip(keys, (one_line(each.value) for each in own), strict=True)
+
+
+def _respelt(names: Sequence[str], spell: Callable[[str], str]) -> Sequence[str]:
+    """Legal and distinct names. One that is legal already stays as it is."""
+    spelt = list(map(spell, names))
+    taken = {name for name, new in zip(names, spelt, strict=True) if name == new}
+    return _distinct(spelt, taken, [name != new for name, new in zip(names, spelt, strict=True)])
+
+
+def _distinct(stems: Sequence[str], taken: set[str], free: Sequence[bool]) -> list[str]:
+    """The stems, each of the `free` ones with a number after it if it is taken."""
+    names, copies = list(stems), dict[str, int]()
+    for i, stem in enumerate(stems):
+        if free[i]:
+            while names[i] in taken:
+                copies[stem] = copies.get(stem, 1) + 1
+                names[i] = f"{stem}_{copies[stem]}"
+            taken.add(names[i])
+    return names
+
+
+def one_line(text: str) -> str:
+    """Text without line ends and other control characters, which XML and NET cannot hold."""
+    return _CONTROL.sub(" ", text)
+
+
+def prose(annotations: Iterable[Comment | Property]) -> str:
+    """Annotations as the one description that GeNIe and Hugin keep, with \\n for a line break."""
+    lines = (line for each in annotations for line in str(each).split("\n"))
+    return "\\n".join(one_line(line).replace("\\", "\\\\") for line in lines)
+
+
+def identifier(name: str, letters: str = "A-Za-z") -> str:
+    """A name made of `letters`, digits and underscores, that starts with a letter."""
+    for sign, word in {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", "+": "plus"}.items():
+        name = name.replace(sign, word)
+    name = re.sub(f"[^{letters}0-9_]+", "_", name)
+    return name if re.match(f"[{letters}]", name) else f"x{name}"
+
+
+def coordinates(position: tuple[float, float]) -> str:
+    return f"({position[0]:.15g}, {position[1]:.15g})"

@@ -1,0 +1,152 @@
+"""Independent samples that are weighed by the findings.
+
+Rejection sampling (Henrion, 1988) draws every variable, and keeps the samples that agree with
+the findings. Likelihood weighting (Fung and Chang, 1989; Shachter and Peot, 1989) sets the
+observed variables instead, and weighs each sample by the probability that they had.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from bnet.budget import Budget
+from bnet.factors.factor import Array, log_sum
+from bnet.factors.indexing import Cases
+from bnet.inference.answers import Draw, FirstSamples
+from bnet.inference.approximate.forward import Forward, block_size
+from bnet.inference.approximate.pilot import (
+    MOVE_SIZE,
+    PilotSamples,
+    exact_pilot,
+    move,
+    tilted_pilot,
+)
+from bnet.inference.approximate.sampler import SECONDS_PER_DRAW, SHOWN, TooRareError, assignment
+from bnet.inference.approximate.tally import Cells, Figures, WeightedTally
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
+from bnet.text import amount, count
+
+_ENOUGH = 30  # effective samples; or a twentieth of all, so that a lesson can use just a few
+_MOST_UNSEEN = 0.2
+
+
+class _Independent:
+    def __init__(
+        self,
+        network: Network,
+        cells: Cells,
+        evidence: Evidence,
+        rng: np.random.Generator,
+        budget: Budget,
+    ) -> None:
+        self.network, self.evidence, self.rng, self.budget = network, evidence, rng, budget
+        self.names = network.dag.ancestors([*cells.names, *evidence])
+        self.block = block_size(len(self.names))
+        self.seconds = SECONDS_PER_DRAW * len(self.names)
+        self.tally = WeightedTally(cells)
+        self.samples = 0
+        self.first: Cases = {}
+        self.first_logs = np.zeros(0)
+
+    def _count(self, cases: Cases, log_weights: Array) -> None:
+        if not self.samples:
+            self.first = {name: states[:SHOWN].copy() for name, states in cases.items()}
+            self.first_logs = log_weights[:SHOWN]
+        self.samples += len(log_weights)
+        self.tally.add(cases, log_weights)
+
+    def _too_few(self) -> bool:
+        return self.tally.effective_samples < min(_ENOUGH, self.samples / 20)
+
+    def _working(self, log_factors: list[Array]) -> FirstSamples:
+        return FirstSamples(
+            [
+                Draw(assignment(self.network, self.first, i), [f.item(i) for f in log_factors])
+                for i in range(len(self.first_logs))
+            ]
+        )
+
+
+class Rejection(_Independent):
+    """Rejection sampling. A likelihood is the chance that a sample is kept."""
+
+    @cached_property
+    def forward(self) -> Forward:
+        return Forward(self.network, self.names, {})
+
+    def draw(self, count: int) -> None:
+        cases: Cases = {}
+        self.forward.draw(cases, count, self.rng)
+        chance = np.ones(count)
+        for name, weights in self.evidence.items():
+            chance *= (weights / weights.max()).take(cases[name])
+        self._count(cases, np.where(self.rng.random(count) < chance, 0.0, -np.inf))
+
+    def figures(self) -> Figures:
+        if self._too_few():
+            kept = f"only {amount(self.tally.total)}" if self.tally.total else "none"
+            raise TooRareError(f"{kept} of {count(self.samples, 'sample')} agreed with them")
+        return self.tally.figures()
+
+    def working(self) -> FirstSamples:
+        return self._working([self.first_logs])
+
+
+class LikelihoodWeighting(_Independent):
+    """Likelihood weighting. Without findings, this is forward sampling."""
+
+    @cached_property
+    def forward(self) -> Forward:
+        return Forward(self.network, self.names, self.evidence)
+
+    def draw(self, count: int) -> None:
+        cases: Cases = {}
+        self._count(cases, self.forward.draw(cases, count, self.rng))
+
+    def figures(self) -> Figures:
+        samples, effective = count(self.samples, "sample"), self.tally.effective_samples
+        if not effective:
+            raise TooRareError(f"none of {samples} carries any weight")
+        if self._too_few():
+            raise TooRareError(f"{samples} weigh so unevenly that they are worth {effective:.1f}")
+        unseen = max(map(self._unseen, self._pilots))
+        if unseen > max(_MOST_UNSEEN, 1 / effective**0.5):
+            raise TooRareError(f"their likeliest causes did not come up in {samples}")
+        figures = self.tally.figures()
+        return figures._replace(errors=np.maximum(figures.errors, unseen / 2))
+
+    def working(self) -> FirstSamples:
+        return self._working(list(self.forward.log_factors(self.first, len(self.first_logs))))
+
+    def _unseen(self, pilot: PilotSamples) -> float:
+        """The share of the posterior that lies in cases heavier than any drawn."""
+        log_weights = sum(self.forward.log_factors(pilot.cases, len(pilot.log_masses)))
+        heavier = log_weights > self.tally.log_heaviest + 1e-6
+        missed = log_sum(np.where(heavier, pilot.log_masses, -np.inf))
+        return float(np.exp(missed - np.logaddexp(missed, self._log_mean_weight)))
+
+    @cached_property
+    def _pilots(self) -> list[PilotSamples]:
+        tilted = [
+            tilted_pilot(self.network, self.evidence, self.rng, exponent) for exponent in (1, 2)
+        ]
+        exact = exact_pilot(self.network, self.evidence, self.rng, self.budget)
+        return [*tilted, exact or self._moved()]
+
+    def _moved(self) -> PilotSamples:
+        """Fresh samples, picked by weight and then moved by steps that keep the posterior."""
+        cases: Cases = {}
+        count = min(self.block, self.samples)
+        log_weights = self.forward.draw(cases, count, self.rng)
+        weights = np.exp(log_weights - max(log_weights.max(), -1e300))
+        if not weights.any():
+            return PilotSamples(cases, log_weights)
+        picked = self.rng.choice(count, MOVE_SIZE, p=weights / weights.sum())
+        cases = {name: states[picked] for name, states in cases.items()}
+        moved = move(self.network, self.evidence, cases, self.rng, self.budget)
+        return PilotSamples(moved, np.full(MOVE_SIZE, self._log_mean_weight - np.log(MOVE_SIZE)))
+
+    @property
+    def _log_mean_weight(self) -> float:
+        return float(np.log(self.tally.total / self.samples) + self.tally.log_heaviest)

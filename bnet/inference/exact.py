@@ -1,0 +1,124 @@
+"""Exact inference by the engine: joint distributions, and all marginals from one sweep."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
+from string import ascii_letters
+from typing import Protocol
+
+import numpy as np
+
+from bnet.budget import Budget
+from bnet.engine import cost
+from bnet.engine.plan import plan_for
+from bnet.engine.run import run
+from bnet.errors import ImpossibleError, check_type
+from bnet.factors.factor import Array, Factor, exp, log, product
+from bnet.inference.compile import compile_problem
+from bnet.inference.schedule import Job, schedule
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
+
+
+class Method(Protocol):
+    """The two operations from which every kind of answer is built."""
+
+    @property
+    def name(self) -> str: ...
+
+    def joint(self, network: Network, targets: Sequence[str], evidence: Evidence) -> Factor:
+        """P(targets, evidence), not normalised, over `targets` in their order.
+
+        All zero if the evidence is impossible. A target may have evidence of its own.
+        """
+
+    def marginals(
+        self, network: Network, targets: Sequence[str], evidence: Evidence
+    ) -> Mapping[str, Array]:
+        """P(target | evidence) for each target. Raises ImpossibleError if that is undefined."""
+
+
+@dataclass(frozen=True)
+class Engine:
+    """The default `Method`: variable elimination by pairwise contraction, within a budget."""
+
+    budget: Budget = field(default_factory=Budget)
+    name: str = "ve"
+
+    def __post_init__(self) -> None:
+        check_type("an engine's budget", self.budget, Budget)
+
+    def joint(self, network: Network, targets: Sequence[str], evidence: Evidence) -> Factor:
+        logs = np.full([network.sizes[name] for name in targets], -np.inf)
+        with suppress(ImpossibleError):
+            reduced = compile_problem(network, targets, evidence)
+            parts = reduced.problem.parts()
+            plans = [plan_for(part, tuple(n for n in targets if n in part.sizes)) for part in parts]
+            budgets = cost.shares(self.budget, [(plan, False) for plan in plans])
+            work = zip(budgets, plans, parts, strict=True)
+            joint = product(run(plan, part.factors, budget).value for budget, plan, part in work)
+            possible = np.ix_(*(reduced.states[name] for name in targets))
+            logs[possible] = joint.aligned(targets) + reduced.log_constant
+        return Factor.of_logs(tuple(targets), logs)
+
+    def marginals(
+        self, network: Network, targets: Sequence[str], evidence: Evidence
+    ) -> Mapping[str, Array]:
+        groups = schedule(network, targets, evidence)
+        jobs = [(group.reduced, job) for group in groups for job in group.jobs]
+        budgets = cost.shares(self.budget, [(job.plan, job.backward) for _, job in jobs])
+        found: dict[str, Array] = {}
+        for budget, (reduced, job) in zip(budgets, jobs, strict=True):
+            for name, marginal in _marginals(job, budget).items():
+                found[name] = reduced.padded(name, marginal, network.sizes[name])
+        for group in groups:
+            for name in set(group.targets).difference(found):  # it has a single state left
+                found[name] = group.reduced.padded(name, np.ones(1), network.sizes[name])
+        return {name: found[name] for name in targets}
+
+    def advising(self, advice: str) -> "Engine":
+        """The same engine, with other advice on what to try if it refuses."""
+        return replace(self, budget=replace(self.budget, advice=advice))
+
+
+def as_engine(engine: Engine | None) -> Engine:
+    check_type("an engine", engine, Engine, type(None))
+    return engine or Engine()
+
+
+def log_marginal(
+    method: Method, network: Network, name: str, marginal: Array, evidence: Evidence
+) -> Array:
+    """The logarithms of a marginal, computed anew if a float has lost the digits of an entry."""
+    if any(0 < p < 1e-300 for p in marginal.tolist()):
+        return method.joint(network, [name], evidence).normalised().logs
+    return log(marginal)
+
+
+def _marginals(job: Job, budget: Budget) -> dict[str, Array]:
+    """Each target's marginal, from the posterior over the smallest factor that holds it."""
+    factors, targets = job.part.factors, job.targets
+    by_size = (
+        sorted(range(len(factors)), key=lambda i: -factors[i].data.size) if job.backward else []
+    )
+    smallest = {name: i for i in by_size for name in factors[i].scope}
+    wrt = {smallest[name] for name in targets if job.backward}
+    log_total, value, posteriors = run(job.plan, factors, budget, wrt)
+    if log_total == -np.inf:
+        raise ImpossibleError
+    if not job.backward:
+        return dict.fromkeys(targets, exp(value.logs - value.log_total))
+    marginals = {}
+    for name in targets:
+        scope, marginal = factors[smallest[name]].scope, posteriors[smallest[name]]
+        if len(scope) > 1:
+            marginal = np.einsum(_onto(len(scope), scope.index(name)), marginal)
+        marginals[name] = marginal / sum(marginal.tolist())
+    return marginals
+
+
+@cache
+def _onto(axes: int, axis: int) -> str:
+    """The subscripts that sum onto one axis. einsum does that several times faster than sum."""
+    return f"{ascii_letters[:axes]}->{ascii_letters[axis]}"

@@ -1,0 +1,93 @@
+"""Gradients of P(evidence), by likelihoods and by the entries of CPTs (Darwiche, 2003).
+
+A gradient tells what would happen if a number changed. So a zero that may change must not be used
+to reduce the problem, and these sweeps cost more than those of a plain question.
+"""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
+from typing import TypeAlias
+
+import numpy as np
+
+from bnet.budget import Budget
+from bnet.engine import cost
+from bnet.engine.plan import plan_for
+from bnet.engine.reduce import Problem
+from bnet.engine.run import run
+from bnet.factors.factor import Array, Factor, Scope
+from bnet.inference.compile import compile_problem
+from bnet.inference.exact import Engine
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
+
+Gradients: TypeAlias = tuple[float, list[Array]]  # a sum and its gradients, all as logarithms
+
+
+class ByLikelihoods:
+    """Gradients by a likelihood on each of some variables, which may repeat."""
+
+    def __init__(self, network: Network, names: Sequence[str], budget: Budget) -> None:
+        self.names, self.budget = names, budget
+        self.reduced = compile_problem(network, names, {})
+
+    @property
+    def seconds(self) -> float:
+        return cost.seconds(plan_for(self.reduced.problem, max_moves=0), backward=True)
+
+    def __call__(self, likelihoods: Sequence[Array]) -> Gradients:
+        """The gradient by one of them is P(its variable, all the other likelihoods)."""
+        factors, states = self.reduced.problem.factors, self.reduced.states
+        pairs = list(zip(self.names, likelihoods, strict=True))
+        added = [Factor((name,), weights[states[name]]) for name, weights in pairs]
+        wrt = range(len(factors), len(factors) + len(added))
+        total, gradients = _differentiate([*factors, *added], wrt, self.budget)
+        whole = [np.full(len(weights), -np.inf) for weights in likelihoods]
+        for name, logs, gradient in zip(self.names, whole, gradients, strict=True):
+            logs[states[name]] = gradient + self.reduced.log_constant
+        return total + self.reduced.log_constant, whole
+
+
+class ByParameters:
+    """Gradients by every entry in the CPTs of `names`, which are all that can matter."""
+
+    def __init__(
+        self, network: Network, targets: Collection[str], evidence: Evidence, budget: Budget
+    ) -> None:
+        self.names, self.budget = list(network.dag.ancestors([*targets, *evidence])), budget
+        self._fixed = {n: int(w.argmax()) for n, w in evidence.items() if np.count_nonzero(w) == 1}
+        self._cpts = [*map(network.factor, self.names)]
+        likelihoods = (Factor((name,), weights) for name, weights in evidence.items())
+        self._factors = [each.restrict(self._fixed) for each in (*self._cpts, *likelihoods)]
+
+    def __call__(self, event: Evidence) -> Gradients:
+        """Of P(event, evidence), for an event over the targets. Each is shaped as its factor."""
+        added = (Factor((name,), weights).restrict(self._fixed) for name, weights in event.items())
+        wrt = range(len(self.names))
+        total, gradients = _differentiate([*self._factors, *added], wrt, self.budget)
+        for number, cpt in enumerate(self._cpts):
+            if cpt is not self._factors[number]:
+                whole = np.full(cpt.data.shape, -np.inf)
+                whole[tuple(self._fixed.get(n, slice(None)) for n in cpt.scope)] = gradients[number]
+                gradients[number] = whole
+        return total, gradients
+
+
+def log_joints(network: Network, scopes: Sequence[Scope], engine: Engine) -> Iterable[Array]:
+    """The logarithms of each scope's joint distribution: from one sweep, if that is cheaper.
+
+    A factor of ones changes no sum, and the gradient by it is the joint over its scope.
+    """
+    network = network.decomposed
+    factors = [Factor(scope, np.ones([network.sizes[name] for name in scope])) for scope in scopes]
+    factors += map(network.factor, network.dag.ancestors(chain(*scopes)))
+    seconds = cost.seconds(plan_for(Problem(factors)), backward=True) if scopes else math.inf
+    if cost.cheaper_together(seconds, len(scopes) * len(factors)):
+        return _differentiate(factors, range(len(scopes)), engine.budget)[1]
+    return (engine.joint(network, scope, {}).logs for scope in scopes)
+
+
+def _differentiate(factors: list[Factor], wrt: Collection[int], budget: Budget) -> Gradients:
+    result = run(plan_for(Problem(factors)), factors, budget, wrt, gradients=True)
+    return float(result.log_total), [result.by_factor[factor] for factor in wrt]

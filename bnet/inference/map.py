@@ -1,0 +1,163 @@
+"""The most probable assignments of some variables, given findings.
+
+Asked of all unobserved variables, this is the most probable explanation (MPE). Asked of fewer it is
+marginal MAP: the rest must be summed out before anything is maximised, which can cost far more.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from math import prod
+
+import numpy as np
+
+from bnet.budget import Budget
+from bnet.display import Display, Displayed
+from bnet.engine.k_best import k_best, tolerance
+from bnet.engine.plan import plan_for
+from bnet.engine.reduce import Problem, Reduced
+from bnet.engine.run import run
+from bnet.errors import ImpossibleError, InputError, LimitError, check_number
+from bnet.factors.factor import Array, Factor, Scope
+from bnet.factors.indexing import Indices
+from bnet.inference.answering import targets_of
+from bnet.inference.answers import from_log
+from bnet.inference.compile import compile_problem
+from bnet.inference.exact import Engine, as_engine
+from bnet.inference.findings import enter_evidence
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
+from bnet.model.question import Finding, Question, settings_text, variable_text
+from bnet.questions.arguments import EvidenceLike, as_question
+from bnet.text import amount, bytesize, count, listing
+
+MOST_TIES = 100  # counted beyond the last result
+MAX_STATES = 5_000_000  # in all the results together
+
+
+@dataclass(frozen=True, slots=True)
+class Ranked:
+    """An assignment, and its probability given the findings."""
+
+    rank: int  # from 1; tied assignments share theirs
+    assignment: Mapping[str, str]
+    probability: float
+    log10: float  # right even where `probability` underflows
+
+
+@dataclass(frozen=True)
+class MostProbable(Displayed):
+    question: Question
+    results: list[Ranked]  # best first, and none that is impossible
+    unlisted_ties: int  # further assignments as probable as the last, counted up to MOST_TIES
+
+    def _display(self) -> Display:
+        rows = (
+            (each.rank, each.probability, settings_text(each.assignment)) for each in self.results
+        )
+        return Display(f"max {self.question}", ["rank", "probability", "assignment"], rows)
+
+
+def most_probable(
+    network: Network,
+    question: str | Question,
+    evidence: EvidenceLike = None,
+    *,
+    top: int = 1,
+    engine: Engine | None = None,
+) -> MostProbable:
+    """The `top` most probable assignments of the variables asked for, or of all for `*`.
+
+    Tied assignments come in the order in which the states are declared.
+    """
+    question, engine = as_question(network, question, evidence), as_engine(engine)
+    targets = targets_of(network, question)
+    _check_question(network, question)
+    width = _width(network, targets, top)
+    with enter_evidence(network, question.findings, engine) as (changed, weights):
+        logs, states = _search(changed, targets, weights, width, engine)
+    ranks = list(_ranks(logs.tolist()))
+    logs = np.minimum(logs - engine.joint(changed, (), weights).log_total, -1e-16) * (len(logs) > 1)
+    listed = states[:, np.lexsort([*states[::-1], ranks])[:top]].T.tolist()
+    labels = [network[name].states for name in targets]
+    results = []
+    for rank, setting in zip(ranks, listed, strict=False):
+        assignment = dict(zip(targets, map(tuple.__getitem__, labels, setting), strict=True))
+        probability, log10 = from_log(float(logs[rank - 1]))
+        results.append(Ranked(rank, assignment, probability, log10 or 0.0))
+    return MostProbable(question, results, ranks[top:].count(results[-1].rank))
+
+
+def _check_question(network: Network, question: Question) -> None:
+    if question.events:
+        event = question.events[0]
+        raise InputError(
+            f"map chooses the states, so {event} cannot stand before the bar; write "
+            f"{variable_text(event.variable)} to have it chosen, or put {event} after the bar"
+        )
+    if question.conditions:
+        name = question.conditions[0]
+        example = str(Finding.of(network[name], 0))
+        example = f"do({example})" if name in question.controlled else example
+        raise InputError(f"map needs a state for {name} after the bar, as in {example}")
+
+
+def _width(network: Network, targets: Sequence[str], top: int) -> int:
+    """How many assignments to look for: those asked for, and enough more to count the ties."""
+    check_number("top", top, 1, whole=True)
+    sizes = (network.sizes[name] for name in targets if network.sizes[name] > 1)
+    assignments = prod(islice(sizes, 64))
+    if min(top, assignments) > max(1, most := MAX_STATES // max(len(targets), 1)):
+        raise LimitError(
+            f"{count(top, 'assignment')} of {count(len(targets), 'variable')} would pass the "
+            f"limit of {MAX_STATES:,} states in all; ask for the top {most:,} at most"
+        )
+    return min(top + MOST_TIES, assignments)
+
+
+def _search(
+    network: Network, targets: Sequence[str], evidence: Evidence, width: int, engine: Engine
+) -> tuple[Array, Indices]:
+    """The best assignments' log P(targets, evidence), and their states as [target, rank]."""
+    reduced = compile_problem(network, targets, evidence)
+    logs, found = k_best(_summed_onto(reduced, set(targets), engine.budget), width, engine.budget)
+    if not len(logs):
+        raise ImpossibleError
+    states = np.empty((len(targets), len(logs)), np.int32)
+    for row, name in zip(states, targets, strict=True):
+        row[:] = np.take(reduced.states[name], found.get(name, 0))
+    return logs, states
+
+
+def _summed_onto(reduced: Reduced, targets: Collection[str], budget: Budget) -> Problem:
+    """Factors over the targets alone, with every other variable summed out."""
+    factors, sums = [Factor.of_logs((), np.array(reduced.log_constant))], []
+    for part in reduced.problem.parts(ignoring=targets):
+        if len(keep := tuple(name for name in part.sizes if name in targets)) == len(part.sizes):
+            factors += part.factors
+        else:
+            sums.append((part, keep))
+    _check_room([(keep, prod(part.sizes[name] for name in keep)) for part, keep in sums], budget)
+    factors += (run(plan_for(part, keep), part.factors, budget).value for part, keep in sums)
+    return Problem(factors)
+
+
+def _check_room(tables: Sequence[tuple[Scope, int]], budget: Budget) -> None:
+    """Refuse sums whose results alone pass the cap, which no conditioning can help."""
+    if (needed := 8 * sum(entries for _, entries in tables)) > budget.max_memory:
+        scope, entries = max(tables, key=lambda table: table[1])
+        raise LimitError(
+            f"summing out the other variables leaves a table of {amount(entries)} entries over "
+            f"{listing(scope, 6)}. That takes {bytesize(needed)}, and the cap is "
+            f"{bytesize(budget.max_memory)}. Try fewer variables, all of them with '*', "
+            "or a larger --max-memory"
+        )
+
+
+def _ranks(logs: Sequence[float]) -> Iterator[int]:
+    """The place of each in a falling list, where those that tie share the first of theirs."""
+    leader = 0
+    for place, each in enumerate(logs):
+        if logs[leader] - each > tolerance(each):
+            leader = place
+        yield leader + 1

@@ -1,0 +1,163 @@
+"""The way in: one question by any method, or many on one shared plan."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from bnet.budget import Progress
+from bnet.engine import cost
+from bnet.errors import BnetError, ImpossibleError, LimitError, check_type
+from bnet.factors.factor import Array
+from bnet.inference.answering import answer, by_state, targets_of
+from bnet.inference.answers import AnyAnswer, Marginals, Probability, from_log
+from bnet.inference.exact import Engine, as_engine
+from bnet.inference.methods import METHODS, choose_method
+from bnet.model.network import Network
+from bnet.model.question import Finding, Question
+from bnet.questions.arguments import EvidenceLike, as_findings, as_question
+
+_FEWEST, _MOST = 12, 2000  # questions in a batch
+
+
+def query(
+    network: Network,
+    question: str | Question,
+    evidence: EvidenceLike = None,
+    *,
+    method: str = "auto",
+    steps: bool = False,
+    order: str | Sequence[str] = (),
+    heuristic: str | None = None,
+    samples: int | None = None,
+    precision: float | None = None,
+    seed: int | None = None,
+    engine: Engine | None = None,
+    progress: Progress | None = None,
+) -> AnyAnswer:
+    """Answer a question, such as "C | v,f,d". It is exact unless `method` names an approximation.
+
+    `steps` keeps the working. `order` and `heuristic` steer ve, enumerate and jtree, as in `work`.
+    `samples`, `precision`, `seed` and `progress` are for the samplers, as in `estimate`.
+    """
+    question, engine = as_question(network, question, evidence), as_engine(engine)
+    sampling = (samples, precision, seed) != (None, None, None)
+    method = choose_method(method, steps=steps, ordered=bool(order or heuristic), sampling=sampling)
+    match METHODS[method].family:  # each family is imported only if it is used
+        case "engine":
+            return answer(network, question, engine, engine)
+        case "textbook":
+            from bnet.inference.textbook.method import work
+
+            return work(
+                network,
+                question,
+                method,
+                order=order,
+                heuristic=heuristic,
+                steps=steps,
+                engine=engine,
+            ).answer
+        case "loopy":
+            from bnet.inference.approximate.loopy import loopy
+
+            return loopy(network, question, steps=steps, engine=engine)
+    from bnet.inference.approximate.estimate import estimate
+
+    effort: dict[str, Any] = {"samples": samples, "precision": precision, "progress": progress}
+    return estimate(
+        network, question, method=method, seed=seed, steps=steps, engine=engine, **effort
+    )
+
+
+def query_all(
+    network: Network,
+    questions: Iterable[str | Question],
+    evidence: EvidenceLike = None,
+    *,
+    engine: Engine | None = None,
+) -> Iterator[AnyAnswer | BnetError]:
+    """Yield the exact answer to each question, or the error that says why it has none.
+
+    Questions share one plan, as a batch, where that is cheaper.
+    """
+    engine, findings = as_engine(engine), as_findings(network, evidence)
+    check_type("a list of questions", questions, Iterable)
+    return _answers(
+        network, iter([questions] if isinstance(questions, str) else questions), findings, engine
+    )
+
+
+def _answers(
+    network: Network, waiting: Iterator[str | Question], findings: list[Finding], engine: Engine
+) -> Iterator[AnyAnswer | BnetError]:
+    while some := [as_question(network, each, findings) for each in islice(waiting, _MOST)]:
+        plain = [question for question in some if _is_plain(question)]
+        together = dict(zip(map(id, plain), _together(network, plain, engine), strict=False))
+        for question in some:
+            try:
+                yield together.get(id(question)) or answer(network, question, engine, engine)
+            except (ImpossibleError, LimitError) as error:
+                yield error
+
+
+def _is_plain(question: Question) -> bool:
+    """Whether it asks for marginals or for one event, and only rules states out."""
+    return (
+        len(question.targets) + bool(question.events) + question.everything == 1
+        and not question.conditions
+        and all(finding.kind == "is" for finding in question.findings)
+    )
+
+
+def _together(
+    network: Network, questions: list[Question], engine: Engine
+) -> list[AnyAnswer | None]:
+    """Answers from one batch, with None for a question that needs a closer look on its own."""
+    if len(questions) < _FEWEST:
+        return []
+    targets = [targets_of(network, question) for question in questions]
+    # An event takes two cases: its findings, and its findings together with the event.
+    cases = [question.findings for question in questions]
+    cases += [question.findings + question.events for question in questions if question.events]
+    observed = list(dict.fromkeys(finding.variable for case in cases for finding in case))
+    wanted = list(dict.fromkeys(name for names in targets for name in names))
+    sample = [[*targets[i], *(each.variable for each in cases[i])] for i in range(_FEWEST)]
+    ancestors = sum(len(network.dag.ancestors(names)) + 5 for names in sample) / _FEWEST
+    from bnet.inference.batch import Batch
+
+    batch = Batch(network, wanted, observed, engine.budget, expected_cases=1)
+    if not cost.cheaper_together(batch.plan.seconds(len(cases)), len(cases) * ancestors):
+        return []
+    try:
+        marginals, log_evidence = batch.solve(_likelihoods(network, cases), len(cases))
+    except LimitError:
+        return []
+    logs = log_evidence.tolist()
+    with_events = iter(logs[len(questions) :])
+    answers: list[AnyAnswer | None] = []
+    for case, (question, names) in enumerate(zip(questions, targets, strict=True)):
+        log = next(with_events) - logs[case] if question.events else -1.0
+        if logs[case] == -np.inf or log > -1e-9:  # impossible, or perhaps certain
+            answers.append(None)
+        elif question.events:
+            answers.append(Probability(question, engine.name, *from_log(log)))
+        else:
+            found = by_state(network, {name: marginals[name][:, case] for name in names})
+            answers.append(Marginals(question, engine.name, found))
+    return answers
+
+
+def _likelihoods(network: Network, cases: list[tuple[Finding, ...]]) -> dict[str, Array]:
+    """[state, case] for each variable that has a finding in any case."""
+    holding: dict[tuple[str, tuple[float, ...]], list[int]] = {}
+    for number, case in enumerate(cases):
+        for finding in case:
+            holding.setdefault((finding.variable, finding.weights), []).append(number)
+    likelihoods: dict[str, Array] = {}
+    for (name, weights), numbers in holding.items():
+        if name not in likelihoods:
+            likelihoods[name] = np.ones((network.sizes[name], len(cases)))
+        likelihoods[name][:, numbers] *= np.array(weights)[:, None]
+    return likelihoods

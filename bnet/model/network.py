@@ -1,0 +1,217 @@
+"""A Bayesian network: a directed acyclic graph with a CPD for each variable."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from bnet import names
+from bnet.display import Display, Displayed
+from bnet.errors import InputError, check_number, check_type
+from bnet.factors.factor import Array, Factor
+from bnet.graph.dag import Dag
+from bnet.model.annotations import Comment, Property
+from bnet.model.cpd import NoisyMax, Tabular, are_distributions
+from bnet.model.variable import Variable
+from bnet.text import count, listing
+
+
+class Network(Displayed):
+    """Variables in the order of their declaration. `bnet.load` makes one from a file.
+
+    `sources` has the path and format of each file that it was made from, which no output may
+    destroy. `notes` tell what was assumed in reading it.
+    """
+
+    def __init__(
+        self,
+        variables: Iterable[Variable],
+        name: str = "",
+        *,
+        comments: Iterable[Comment] = (),
+        properties: Iterable[Property] = (),
+        sources: Mapping[str, str] | None = None,
+        notes: Iterable[str] = (),
+    ) -> None:
+        self.name, self.sources, self.notes = name, dict(sources or {}), tuple(notes)
+        self.comments, self.properties = tuple(comments), tuple(properties)
+        variables = list(variables)
+        for variable in variables:
+            check_type("each variable of a network", variable, Variable)
+        self._factors: dict[str, Factor] = {}
+        self.variables: Mapping[str, Variable] = {each.name: each for each in variables}
+        self.sizes: Mapping[str, int] = {each.name: len(each.states) for each in self}
+        for variable in variables:
+            self._check(variable)
+        if len(self) < len(variables):
+            [(twice, _)] = Counter(each.name for each in variables).most_common(1)
+            raise InputError(f"two variables are named {twice}; rename one")
+        _check_rows(variables)
+        self.dag = Dag({each.name: each.parents for each in self})
+        if len(self.dag.rank) < len(self):
+            raise InputError(f"the arcs form a cycle through {listing(self.dag.cycle())}")
+
+    def _check(self, variable: Variable) -> None:
+        name, states, parents, rows = variable.name, variable.states, variable.parents, 1
+        if not 0 < len(states) == len(set(states)):
+            raise InputError(f"{name} needs one or more states, each with a name of its own")
+        for parent in parents:
+            if parent not in self.sizes:
+                raise InputError(f"{name} has the parent '{parent}', which is not in the network")
+            rows *= self.sizes[parent]
+        if len(set(parents)) < len(parents):
+            raise InputError(f"{name} has the same parent twice; name each once")
+        cpd = variable.cpd
+        if type(cpd) is NoisyMax and cpd.parent_sizes != [self.sizes[each] for each in parents]:
+            raise InputError(
+                f"the gate {name} needs a row of effects for each state of each parent"
+            )
+        if cpd.shape != (rows, len(states)):
+            raise InputError(
+                f"the table of {name} must have the shape ({rows}, {len(states)}): "
+                "a row for each setting of its parents, and a column for each state"
+            )
+
+    def __getitem__(self, name: str) -> Variable:
+        return self.variables[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.variables
+
+    def __iter__(self) -> Iterator[Variable]:
+        return iter(self.variables.values())
+
+    def __len__(self) -> int:
+        return len(self.variables)
+
+    def __repr__(self) -> str:
+        return f"<Network {self.name}: {listing(self.variables)}>"
+
+    def _display(self) -> Display:
+        rows = (
+            (each.name, each.label, listing(each.states), listing(each.parents)) for each in self
+        )
+        title = f"{self.name or 'A network'}: {count(len(self), 'variable')}"
+        return Display(title, ["variable", "label", "states", "parents"], rows)
+
+    def find(self, typed: str) -> Variable:
+        """The variable of that name, in any letter case."""
+        check_type("a variable's name", typed, str)
+        name = typed if typed in self.variables else self._caseless.get(typed.casefold())
+        if name is None:
+            hint = names.suggestion(typed, self.variables)
+            if labelled := names.nearest(typed, {each.label for each in self} - {""}):
+                owner = next(each for each in self if each.label == labelled[0])
+                hint = f"did you mean {owner.name} ({owner.label})?"
+            raise InputError(f"there is no variable '{typed}'; {hint}")
+        return self.variables[name]
+
+    @cached_property
+    def _caseless(self) -> dict[str, str | None]:
+        index: dict[str, str | None] = {}
+        for name in self.variables:
+            index[name.casefold()] = None if name.casefold() in index else name
+        return index
+
+    def factor(self, name: str) -> Factor:
+        """A variable's CPT as a factor, with no axis for a parent of one state: NumPy has 64."""
+        if name not in self._factors:
+            variable, sizes = self.variables[name], self.sizes
+            scope = (*[parent for parent in variable.parents if sizes[parent] > 1], name)
+            self._factors[name] = Factor(scope, variable.table.reshape([sizes[n] for n in scope]))
+        return self._factors[name]
+
+    @property
+    def decomposed(self) -> "Network":
+        """The same distribution with each wide gate as small CPTs, through auxiliary variables."""
+        return self._decomposed or self
+
+    @cached_property
+    def _decomposed(self) -> "Network | None":
+        links = []
+        for gate in (each for each in self if type(each.cpd) is not Tabular):
+            for factor in gate.cpd.factors(self.dag.family(gate.name), self.sizes):
+                *parents, name = factor.scope
+                numerals = [*map(str, range(factor.data.shape[-1]))]
+                states = gate.states if name == gate.name else numerals
+                links.append(Variable(name, states, parents, factor.data))
+        return self.replacing(*links) if links else None
+
+    def settings(self, scope: Iterable[str]) -> Iterator[tuple[str, ...]]:
+        """Every combination of the variables' states, the last variable changing fastest."""
+        return product(*(self.variables[name].states for name in scope))
+
+    def entries(self, scope: Iterable[str]) -> int:
+        """The size of a table over these variables."""
+        return math.prod(self.sizes[name] for name in scope)
+
+    @property
+    def free_parameters(self) -> int:
+        return sum(each.free_parameters for each in self)
+
+    def replacing(self, *changed: Variable) -> "Network":
+        """A copy with these variables in place of those of the same names, or added."""
+        return self.with_variables({each.name: each for each in (*self, *changed)}.values())
+
+    def with_variables(self, variables: Iterable[Variable]) -> "Network":
+        """A network of other variables, with this one's name, comments, properties and sources."""
+        return Network(
+            variables,
+            self.name,
+            comments=self.comments,
+            properties=self.properties,
+            sources=self.sources,
+        )
+
+    def with_probability(
+        self, name: str, state: str, probability: float, given: Mapping[str, str] | None = None
+    ) -> "Network":
+        """A copy with one entry of a CPT changed. The rest of its row keeps its proportions.
+
+        `given` has a state for each parent. A rest that is all 0 shares what is left evenly.
+        """
+        variable, row = self.find(name), 0
+        check_number("a probability", probability, int(len(variable.states) == 1), 1)
+        setting = {self.find(parent).name: typed for parent, typed in (given or {}).items()}
+        if setting.keys() != set(variable.parents):
+            parents = listing(variable.parents) or "none"
+            raise InputError(
+                f"give a state for each parent of {variable.name}, and no more: {parents}"
+            )
+        for parent in variable.parents:
+            row = row * self.sizes[parent] + self[parent].state(str(setting[parent]))
+        table, others = (
+            variable.table.copy(),
+            np.arange(len(variable.states)) != variable.state(state),
+        )
+        rest = table[row] * others if table[row, others].any() else 1.0 * others
+        table[row] = np.where(others, rest / (rest.sum() or 1) * (1 - probability), probability)
+        return self.replacing(replace(variable, cpd=Tabular(table)))
+
+    def intervene(self, distributions: Mapping[str, Array]) -> "Network":
+        """Pearl's do: cut the arcs into these variables and give each the table named."""
+        if not distributions:
+            return self
+        return self.replacing(
+            *(
+                replace(self[name], parents=(), cpd=Tabular(row))
+                for name, row in distributions.items()
+            )
+        )
+
+
+def _check_rows(variables: list[Variable]) -> None:
+    """Check that the rows of every CPT sum to 1: those of one width together, for speed."""
+    by_width, variables = defaultdict(list), [v for v in variables if type(v.cpd) is Tabular]
+    for variable in variables:
+        by_width[len(variable.states)].append(variable.table)
+    if not all(are_distributions(np.concatenate(tables)) for tables in by_width.values()):
+        name = next(each.name for each in variables if not are_distributions(each.table))
+        raise InputError(
+            f"each row of the table of {name} must sum to 1, with no entry below 0; "
+            "divide rounded rows by their sums"
+        )

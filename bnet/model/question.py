@@ -1,0 +1,120 @@
+"""What a question asks, with every name resolved against a network."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from bnet.model.variable import Variable
+from bnet.text import quoted
+
+_BARE_VARIABLE = re.compile(r"\w[\w.-]*")
+_BARE_STATE = re.compile(r'[^\s,|∣;()\[\]{}"]+')
+
+
+def variable_text(name: str) -> str:
+    """A variable's name as it would be typed."""
+    return name if name.isidentifier() or _BARE_VARIABLE.fullmatch(name) else quoted(name)
+
+
+def names_text(names: Iterable[str]) -> str:
+    """A list of variables as `--order` and `--given` take it back."""
+    return ",".join(map(variable_text, names))
+
+
+def setting_text(name: str, state: str) -> str:
+    return f"{variable_text(name)}={state_text(state)}"
+
+
+def settings_text(setting: Mapping[str, str]) -> str:
+    return ", ".join(setting_text(name, state) for name, state in setting.items())
+
+
+def state_text(state: str) -> str:
+    return state if _BARE_STATE.fullmatch(state) else quoted(state)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A statement about one variable, as a weight for each of its states.
+
+    `is` has 1 for the states that remain and 0 for the others, `do` has 1 for the state that is
+    set, and `likelihood` and `belief` have the numbers given.
+    """
+
+    variable: str
+    kind: Literal["is", "likelihood", "belief", "do"]
+    weights: tuple[float, ...]
+    text: str
+
+    @staticmethod
+    def of(variable: Variable, state: int) -> "Finding":
+        """The plain finding that a variable is in a state."""
+        text = setting_text(variable.name, variable.states[state])
+        weights = (0.0,) * state + (1.0,) + (0.0,) * (len(variable.states) - state - 1)
+        return Finding(variable.name, "is", weights, text)
+
+    @property
+    def state(self) -> int | None:
+        """The index of the one state that an `is` or a `do` leaves, if it leaves just one."""
+        if self.kind in ("is", "do") and sum(self.weights) == 1:
+            return self.weights.index(1)
+        return None
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Question:
+    """P(targets, events | conditions, findings)."""
+
+    targets: tuple[str, ...] = ()
+    events: tuple[Finding, ...] = ()
+    conditions: tuple[str, ...] = ()  # variables after the bar: an answer for each of their states
+    findings: tuple[Finding, ...] = ()
+    everything: bool = False  # `*`: every unobserved variable, each on its own
+    controlled: tuple[str, ...] = ()  # the conditions that were typed as do(X)
+
+    def given(self, findings: Iterable[Finding]) -> "Question":
+        """The same question with more findings."""
+        return replace(self, findings=(*self.findings, *findings))
+
+    @property
+    def observed(self) -> set[str]:
+        """The variables whose state the question fixes."""
+        fixed = {each.variable for each in self.findings if each.state is not None}
+        return fixed.union(self.conditions)
+
+    @property
+    def asks_marginals(self) -> bool:
+        """Whether the answer is marginals, and neither a table of rows nor one number."""
+        single = len(self.targets) == 1 and not self.events
+        return (self.everything or single) and not self.conditions
+
+    def __str__(self) -> str:
+        asked = ["*"] if self.everything else [*map(variable_text, self.targets)]
+        asked += map(str, self.events)
+        given = [
+            f"do({variable_text(name)})" if name in self.controlled else variable_text(name)
+            for name in self.conditions
+        ]
+        given += map(str, self.findings)
+        return f"P({', '.join(asked)}{_after_bar(given)})"
+
+
+@dataclass(frozen=True)
+class Independence:
+    """Is `left` d-separated from `right`, given `given`? An empty `right` asks: from which?"""
+
+    left: tuple[str, ...]
+    right: tuple[str, ...] = ()
+    given: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        sides = (", ".join(map(variable_text, side)) for side in (self.left, self.right) if side)
+        return " ; ".join(sides) + _after_bar([*map(variable_text, self.given)])
+
+
+def _after_bar(given: Sequence[str]) -> str:
+    return f" | {', '.join(given)}" if given else ""

@@ -1,0 +1,107 @@
+"""A discrete variable, with its parents and its CPD."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+from typing import Any
+
+from bnet import names
+from bnet.display import Display, Displayed
+from bnet.errors import InputError, LimitError
+from bnet.factors.factor import Array, Scope
+from bnet.model.annotations import Comment, Property
+from bnet.model.cpd import CPD, MAX_ENTRIES, Tabular
+from bnet.text import amount, listing
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Variable(Displayed):
+    """A discrete variable and its distribution given its parents.
+
+    `table` is a CPD, or the rows of a CPT: a column for each state, and a row that sums to 1 for
+    each setting of the parents, the last parent changing fastest.
+    """
+
+    name: str
+    states: tuple[str, ...]
+    parents: Scope
+    cpd: CPD
+    label: str
+    position: tuple[float, float] | None
+    numbered: bool  # the file gave no state names, so 1 does not mean true
+    comments: tuple[Comment, ...]
+    properties: tuple[Property, ...]
+
+    def __init__(
+        self,
+        name: str,
+        states: Sequence[str],
+        parents: Sequence[str] = (),
+        table: Any = None,
+        label: str = "",
+        position: tuple[float, float] | None = None,
+        numbered: bool = False,
+        comments: Iterable[Comment] = (),
+        properties: Iterable[Property] = (),
+        *,
+        cpd: CPD | None = None,  # for dataclasses.replace; a `table` overrides it
+    ) -> None:
+        if not (name and isinstance(name, str) and _are_names(states) and _are_names(parents)):
+            raise InputError(
+                f"{name!r} needs a name, a list of states and a list of parents, as text"
+            )
+        if (table := cpd if table is None else table) is None:
+            raise InputError(f"{name} needs a table")
+        cpd = table if isinstance(table, CPD) else Tabular(table)
+        fields = vars(self)
+        fields.update(name=name, states=tuple(states), parents=tuple(parents), cpd=cpd, label=label)
+        fields.update(position=position, numbered=numbered)
+        fields.update(comments=tuple(comments), properties=tuple(properties))
+
+    @property
+    def table(self) -> Array:
+        """The CPT, read-only. Raises LimitError for a gate that is too wide to write out."""
+        return self.cpd.dense() if type(self.cpd) is Tabular else self._written_out
+
+    @cached_property
+    def _written_out(self) -> Array:
+        if (entries := prod(self.cpd.shape)) > MAX_ENTRIES:
+            raise LimitError(
+                f"this needs the full table of the gate {self.name}, which has {amount(entries)} "
+                f"entries, and the limit is {MAX_ENTRIES:,}; query, sample and predict do not"
+            )
+        table = self.cpd.dense()
+        table.flags.writeable = False
+        return table
+
+    @cached_property
+    def true_state(self) -> int | None:
+        return None if self.numbered else names.true_state(self.states)
+
+    @property
+    def free_parameters(self) -> int:
+        return self.cpd.shape[0] * (len(self.states) - 1)
+
+    def state(self, typed: str) -> int:
+        """The index of a state, in any letter case."""
+        if (state := names.match(typed, self.states)) is None:
+            close = names.nearest(typed, self.states)
+            raise InputError(
+                f"{self.name} has no state '{typed}'; its states are {listing(self.states)}"
+                + (f". Did you mean {close[0]}?" if close else "")
+            )
+        return self.states.index(state)
+
+    def _display(self) -> Display:
+        title = f"P({self.name}{' | ' * bool(self.parents)}{', '.join(self.parents)})"
+        if not isinstance(self.cpd, Tabular):
+            return Display(f"{title}: {type(self.cpd).__name__}")
+        return Display(title, self.states, (row.tolist() for row in self.table))
+
+
+def _are_names(texts: Any) -> bool:
+    try:
+        return not isinstance(texts, str) and len("".join(texts)) >= 0
+    except TypeError:
+        return False
