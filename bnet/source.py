@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -141,6 +142,7 @@ class Phrase(NamedTuple):
     children: list[Any]
 
 
+@cache
 def grammar(name: str, start: str = "start", **options: Any) -> Lark:
     """The parser for a file of `grammars/`.
 

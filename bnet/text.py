@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -87,3 +88,8 @@ def quoted(name: str) -> str:
 def unquoted(token: str) -> str:
     """The name that a bare or quoted token stands for."""
     return re.sub(r'\\(["\\])', r"\1", token[1:-1]) if token.startswith('"') else str(token)
+
+
+def repeated(names: Iterable[str]) -> str | None:
+    """The first name that occurs more than once, if any."""
+    return next((name for name, times in Counter(names).items() if times > 1), None)

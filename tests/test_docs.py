@@ -79,6 +79,6 @@ def test_each_network_has_a_question_to_try(path, cli):
 
 def test_the_library_page_names_every_function():
     page = (ROOT / "docs" / "library.md").read_text("utf-8")
-    assert sorted(bnet.__all__) == sorted(api.__all__)
-    assert all(getattr(bnet, name) is getattr(api, name) for name in api.__all__)
-    assert [name for name in api.__all__ if name.islower() and f"`{name}`" not in page] == []
+    assert sorted(bnet.__all__) == [name for name in dir(api) if name[0] != "_"]
+    assert all(getattr(bnet, name) is getattr(api, name) for name in bnet.__all__)
+    assert [name for name in bnet.__all__ if name.islower() and f"`{name}`" not in page] == []

@@ -15,7 +15,7 @@ from bnet.formats.draft import Draft, FirstParent
 from bnet.inference.compile import compile_problem
 from bnet.inference.exact import Engine
 from bnet.inference.summary import summarise
-from bnet.model.network import Network
+from bnet.model import Network
 from bnet.source import FilePath
 from bnet.text import count, listing
 
@@ -73,9 +73,8 @@ def _warnings(draft: Draft, network: Network) -> Iterator[tuple[int, str]]:
             continue
         if len(network) > 1 and not network.dag.neighbours(name):
             yield draft.nodes[name].at, f"{name} is isolated: it has no parent and no child"
-        for parent in (
-            _idle_parents(network, name) if network.decomposed[name] is network[name] else ()
-        ):
+        wide = network.decomposed[name] is not network[name]
+        for parent in () if wide else _idle_parents(network, name):
             problem = f"has no effect on {name}: the rows are the same for all its states"
             yield draft.families[name].at, f"the parent {parent} {problem}"
 

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bnet.factors.factor import Array, exp, log
-from bnet.factors.indexing import Indices
-from bnet.model.variable import Variable
+from bnet.factors.factor import exp, log
+from bnet.factors.indexing import Array, Indices, Segments
+from bnet.model import Variable
 
 _NOISE = 1e-11  # in log odds: an entry that moves the answer by less has no effect
 _MARGIN = 1e-10  # in log odds: a change aims this far past its goal, which rounding cannot undo
@@ -69,9 +69,8 @@ def curves(variables: Sequence[Variable], gradients: Array) -> Curves:
     all_rows = _Runs(np.repeat(widths, heights))
     live = all_rows.largest(gradients.max(axis=0))[all_rows.owner] > -np.inf
     live &= widths[table] > 1
-    table, place, value, gradients = (
-        a.compress(live, -1) for a in (table, place, value, gradients)
-    )
+    table, place, value = table[live], place[live], value[live]
+    gradients = gradients.compress(live, -1)
     width = widths[table]
     starts = place % width == 0
     rows, tables = _Runs(width[starts]), _Runs(np.unique(table[starts], return_counts=True)[1])
@@ -107,11 +106,11 @@ def log_gap(a: Array, b: Array) -> Array:
     return np.asarray(high + log(-np.expm1(low - np.maximum(high, -1e300))))
 
 
-class _Runs:
+class _Runs(Segments):
     """Sums of logarithms' values within the consecutive runs of a long vector."""
 
     def __init__(self, lengths: Indices) -> None:
-        self.starts = np.cumsum(lengths) - lengths
+        super().__init__(lengths)
         self.owner = np.repeat(np.arange(len(lengths)), lengths)
 
     def largest(self, logs: Array) -> Array:

@@ -19,12 +19,11 @@ import numpy as np
 from bnet.analysis.hypothesis import chance, enter_hypothesis, hypothesis, relevant, sides
 from bnet.display import Display, Displayed, cell_text
 from bnet.errors import ImpossibleError
-from bnet.factors.factor import Array, log
+from bnet.factors.factor import log
+from bnet.factors.indexing import Array
 from bnet.inference.exact import Engine, as_engine
 from bnet.inference.gradients import ByLikelihoods
-from bnet.model.evidence import with_findings
-from bnet.model.network import Network
-from bnet.model.question import Finding, Question
+from bnet.model import Finding, Network, Question, with_findings
 from bnet.questions.arguments import EvidenceLike, as_question
 
 _NOISE = 1e-11  # what rounding alone may leave in a difference of logarithms
@@ -94,9 +93,8 @@ def _distinct(findings: Iterable[Finding]) -> list[Finding]:
     distinct: dict[object, Finding] = {}
     for number, each in enumerate(findings):
         if each.kind != "do":
-            distinct.setdefault(
-                (each.variable, each.weights) if each.kind == "is" else number, each
-            )
+            key = (each.variable, each.weights) if each.kind == "is" else number
+            distinct.setdefault(key, each)
     return list(distinct.values())
 
 
@@ -116,9 +114,7 @@ def _joints(
         for way in ways:
             total, gradients = differentiate([*entered, *way.values()])
             pairs = zip(gradients, instead, strict=False)
-            rows.append(
-                [total, *(np.logaddexp.reduce(gradient + log(new)) for gradient, new in pairs)]
-            )
+            rows.append([total, *(np.logaddexp.reduce(old + log(new)) for old, new in pairs)])
         both = np.array([rows[0], np.logaddexp.reduce(rows[1:])])
         return both[:, 0], both[:, 1:]
 

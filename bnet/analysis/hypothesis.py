@@ -6,13 +6,12 @@ from contextlib import AbstractContextManager
 import numpy as np
 
 from bnet.errors import InputError
-from bnet.factors.factor import Array, exp
+from bnet.factors.factor import exp
+from bnet.factors.indexing import Array
 from bnet.graph.dseparation import d_connected
 from bnet.inference.exact import Engine
 from bnet.inference.findings import enter_evidence
-from bnet.model.evidence import Evidence, with_findings
-from bnet.model.network import Network
-from bnet.model.question import Finding, Question
+from bnet.model import Evidence, Finding, Network, Question, with_findings
 
 _NEARLY_ONE = float(np.nextafter(1, 0))
 

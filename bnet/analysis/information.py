@@ -16,11 +16,10 @@ import numpy as np
 from bnet.analysis.hypothesis import enter_hypothesis, relevant, sides
 from bnet.display import Display, Displayed
 from bnet.errors import ImpossibleError, InputError, LimitError
-from bnet.factors.factor import Array, exp, log, log_sum
+from bnet.factors.factor import exp, log, log_sum
+from bnet.factors.indexing import Array
 from bnet.inference.exact import Engine, as_engine, log_marginal
-from bnet.model.evidence import Evidence
-from bnet.model.network import Network
-from bnet.model.question import Question
+from bnet.model import Evidence, Network, Question
 from bnet.questions.arguments import EvidenceLike, as_names, as_question
 from bnet.text import amount, bytesize, listing
 
@@ -104,12 +103,9 @@ def _prices(
 ) -> dict[str, float | None]:
     """The candidates, with their costs."""
     priced = {network.find(name).name: cost for name, cost in (costs or {}).items()}
-    if wrong := [
-        name
-        for name, cost in priced.items()
-        if not (isinstance(cost, Real) and 0 <= float(cost) < math.inf)
-    ]:
-        raise InputError(f"the cost of {listing(wrong)} must be a number from 0 up")
+    for name, cost in priced.items():
+        if not (isinstance(cost, Real) and 0 <= float(cost) < math.inf):
+            raise InputError(f"the cost of {name} must be a number from 0 up")
     taken = question.observed.union(targets)
     if among is None:
         pool = network.variables if costs is None else priced
@@ -142,9 +138,7 @@ def _joints(
         raise ImpossibleError
     now = now - log_sum(now)
     joint = np.full((len(now), outcomes), -np.inf)
-    if (
-        question.targets and 0 < len(names) < len(now) / 2
-    ):  # a sweep for each candidate is less work
+    if question.targets and 0 < len(names) < len(now) / 2:  # less work, a sweep for each
         tables = (engine.joint(network, [target, name], evidence) for name in names)
         joint = np.hstack([table.normalised().logs for table in tables])
     elif names:

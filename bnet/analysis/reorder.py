@@ -3,7 +3,6 @@
 The chain rule holds in any order. Causes before effects usually needs the fewest arcs.
 """
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -15,10 +14,9 @@ from bnet.factors.factor import Factor, Scope
 from bnet.graph.imap import minimal_parents
 from bnet.inference.exact import Engine, as_engine
 from bnet.inference.gradients import log_joints
-from bnet.model.cpd import Tabular
-from bnet.model.network import Network
+from bnet.model import Network, Tabular
 from bnet.questions.arguments import as_names
-from bnet.text import amount, count
+from bnet.text import amount, count, repeated
 
 MAX_NEW_ENTRIES = 2_000_000  # in all the tables that have to be worked out
 
@@ -52,10 +50,10 @@ def reorder(network: Network, order: Sequence[str], *, engine: Engine | None = N
 
 
 def _completed(network: Network, order: Sequence[str]) -> list[str]:
-    names = Counter(as_names(network, order))
-    if twice := [name for name in names if names[name] > 1]:
-        raise InputError(f"the order lists {twice[0]} twice; keep one")
-    return [*names, *(name for name in network.dag.order if name not in names)]
+    names = as_names(network, order)
+    if twice := repeated(names):
+        raise InputError(f"the order lists {twice} twice; keep one")
+    return list(dict.fromkeys([*names, *network.dag.order]))
 
 
 def _changed_parents(network: Network, order: Sequence[str]) -> dict[str, Scope]:

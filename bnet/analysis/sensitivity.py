@@ -12,13 +12,11 @@ from bnet.analysis.curves import Curves, curves, log_add, log_gap
 from bnet.analysis.hypothesis import chance, enter_hypothesis, hypothesis, sides
 from bnet.display import Display, Displayed, cell_text
 from bnet.errors import ImpossibleError, InputError, check_number, check_type
-from bnet.factors.factor import Array, log
-from bnet.factors.indexing import Indices, setting_at
+from bnet.factors.factor import log
+from bnet.factors.indexing import Array, Indices, setting_at
 from bnet.inference.exact import Engine, as_engine
 from bnet.inference.gradients import ByParameters
-from bnet.model.network import Network
-from bnet.model.question import Question
-from bnet.model.variable import Variable
+from bnet.model import Network, Question, Variable
 from bnet.questions.arguments import EvidenceLike, as_question, finding_of
 
 _WANT = re.compile(r"\s*(>=|<=|≥|≤|>|<|=|)\s*((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)\s*")
@@ -41,7 +39,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Sensitivity(Displayed):
-    question: Question  # as the event that is enter_hypothesis
+    question: Question  # as the event that is studied
     probability: float
     entries: list[Entry]  # the widest swing first, or the smallest change if an answer is wanted
     total: int  # how many entries there were before the cut to `top`
@@ -146,22 +144,11 @@ def _entries(
 ) -> Iterator[Entry]:
     answers = chance(np.array([found.odds(x) for x in spans]))
     columns = found.table, found.place, found.value, found.derivative(), spans.T, answers.T, needed
-    for table, place, value, gradient, span, ends, new in zip(
-        *(c.tolist() for c in columns), strict=True
-    ):
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    for table, place, value, gradient, span, ends, new in rows:
         name = variables[table].name
-        states = setting_at(
-            place, {each: network[each].states for each in network.dag.family(name)}
-        )
+        states = setting_at(place, {n: network[n].states for n in network.dag.family(name)})
         *given, event = (finding_of(network, *pair) for pair in states.items())
-        yield Entry(
-            name,
-            states.pop(name),
-            states,
-            str(Question(events=(event,), findings=tuple(given))),
-            value,
-            gradient,
-            tuple(span),
-            tuple(ends),
-            None if math.isnan(new) else new,
-        )
+        text = str(Question(events=(event,), findings=tuple(given)))
+        figures = value, gradient, tuple(span), tuple(ends), None if math.isnan(new) else new
+        yield Entry(name, states.pop(name), states, text, *figures)

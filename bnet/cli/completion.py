@@ -54,7 +54,7 @@ def variables(ctx: click.Context, typed: str) -> Items:
 
 
 def terms(ctx: click.Context, typed: str) -> Items:
-    """Indices where a question calls for one, and otherwise variables."""
+    """States where a question calls for one, and otherwise variables."""
     from bnet.model.question import state_text
 
     match = _WEIGHT_AT_END.search(typed) or _STATE_AT_END.search(typed)
@@ -101,7 +101,7 @@ def _network(ctx: click.Context) -> "Network | None":
         if value and _completer(param) is networks:
             path = formats.locate(os.path.expanduser(value if isinstance(value, str) else value[0]))
             if path != "-" and os.path.isfile(path):
-                return formats.load(path, encoding=ctx.params.get("encoding") or "utf-8")
+                return formats.load(path, encoding=getattr(ctx.obj, "encoding", "") or "utf-8")
     return None
 
 

@@ -1,29 +1,23 @@
-"""The files of a run, and the options that say how to read them."""
+"""The files of a run, none of which may be written over another."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import wraps
-from typing import Any, get_args
 
-import click
-
-from bnet import formats
+from bnet import InputError, Network, formats
 from bnet.cli import note
-from bnet.errors import InputError
 from bnet.formats import protected
 from bnet.formats.builder import build, build_structure
 from bnet.formats.draft import Draft, FirstParent
-from bnet.model.network import Network
 from bnet.saving import check_output, descriptor
-from bnet.source import Source, decode
+from bnet.source import Source
 
 
 @dataclass
 class Files:
     """The files of one run. No output may be an input or another output, whichever came first."""
 
-    encoding: str
+    encoding: str = "utf-8"
     first_parent: FirstParent | None = None
     _inputs: dict[str, str] = field(default_factory=dict)  # each with its format, if a network
     _outputs: dict[str, str] = field(default_factory=dict)
@@ -86,26 +80,3 @@ def expanded(patterns: Iterable[str]) -> list[str]:
     from glob import glob
 
     return [path for pattern in patterns for path in sorted(glob(pattern)) or [pattern]]
-
-
-def reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Pass the command the run's `files`."""
-
-    @click.option(
-        "--encoding",
-        default="utf-8",
-        metavar="NAME",
-        help="Of text files, such as cp1252. [default: utf-8]",
-    )
-    @click.option(
-        "--first-parent",
-        type=click.Choice(get_args(FirstParent), case_sensitive=False),
-        metavar="ORDER",
-        help="fastest, slowest, agrum or pgmpy: how a doubtful file orders its rows.",
-    )
-    @wraps(command)
-    def with_files(encoding: str, first_parent: FirstParent | None, **arguments: Any) -> None:
-        decode(b"", encoding)  # an unknown name is an error even if no file needs it
-        command(files=Files(encoding, first_parent), **arguments)
-
-    return with_files

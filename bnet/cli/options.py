@@ -1,26 +1,22 @@
-"""Options that several commands share, so that each has one name and one behaviour."""
+"""Options that several commands share, each declared once. Their values go to the `Invocation`."""
 
+import csv
 import re
-from collections.abc import Callable, Iterable, Sequence
-from functools import wraps
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable
+from functools import reduce
+from typing import Any, TypeAlias, get_args
 
 import click
 
+from bnet import Engine
 from bnet.budget import Budget, default_cap
-from bnet.cli.files import Files, reading_options
-from bnet.cli.render.output import FORMATS
+from bnet.cli.invocation import Invocation
+from bnet.cli.render.output import OUTPUT_FORMATS
 from bnet.cli.render.progress import progress_bar
-from bnet.errors import InputError
-from bnet.graph.triangulation import HEURISTICS
-from bnet.inference.exact import Engine
-from bnet.model.network import Network
-from bnet.model.question import Finding
-from bnet.questions.files import read_evidence
-from bnet.questions.reading import parse_findings, parse_names, parse_question
+from bnet.formats.draft import FirstParent
+from bnet.source import decode
 
-Command: TypeAlias = Callable[..., None]
-Decorator: TypeAlias = Callable[[Command], Command]
+Decorator: TypeAlias = Callable[[Any], Any]
 
 
 class QuestionCommand(click.Command):
@@ -37,115 +33,103 @@ class QuestionCommand(click.Command):
         return super().parse_args(ctx, args)
 
 
-def _engine(ctx: click.Context, _: click.Parameter, size: str | None) -> Engine:
+def option(names: str, metavar: str, help: str, **settings: Any) -> Decorator:
+    return click.option(*names.split(), metavar=metavar, help=help, **settings)
+
+
+def repeatable(names: str, metavar: str, help: str, **settings: Any) -> Decorator:
+    return option(names, metavar, help, multiple=True, **settings)
+
+
+def whole(names: str, least: int, help: str, **settings: Any) -> Decorator:
+    return option(names, settings.pop("metavar", "N"), help, type=click.IntRange(least), **settings)
+
+
+def choice(names: str, choices: Iterable[str], help: str, **settings: Any) -> Decorator:
+    kind = click.Choice(list(choices), case_sensitive=False)
+    return click.option(*names.split(), type=kind, help=help, **settings)
+
+
+def _stored(convert: Callable[[Any], Any] = lambda value: value, on: str = "") -> dict[str, Any]:
+    """The settings of an option whose value becomes a field of the invocation, or of `on` in it."""
+
+    def store(ctx: click.Context, param: click.Parameter, value: Any) -> None:
+        run, name = ctx.ensure_object(Invocation), str(param.name)
+        if not on:
+            setattr(run, name, convert(value))
+        elif value:
+            getattr(run, on)[name] = convert(value)
+
+    return {"expose_value": False, "callback": store}
+
+
+def _stacked(*decorators: Decorator) -> Decorator:
+    return lambda command: reduce(lambda inner, each: each(inner), decorators[::-1], command)
+
+
+def _engine(size: str | None) -> Engine:
     cap = default_cap()
     if size is not None:
         match = re.fullmatch(r"([0-9]{1,18}(?:\.[0-9]*)?) *([KMGT]?)I?B?", size.upper())
         if not match or not float(match[1]):
             raise click.BadParameter("give a size such as 500M or 2G")
         cap = int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " "))
-    return Engine(Budget(cap, ctx.with_resource(progress_bar("Conditioning"))))
+    progress = click.get_current_context().with_resource(progress_bar("Conditioning"))
+    return Engine(Budget(cap, progress))
 
 
-network_argument = click.argument("net")
-format_option = click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(FORMATS, case_sensitive=False),
-    default="table",
-    help="How to print the result. [default: table]",
+def _encoding(name: str) -> str:
+    decode(b"", name)  # an unknown name is an error even if no file needs it
+    return name
+
+
+def _titles(texts: Iterable[str]) -> list[str]:
+    return [title.strip() for row in csv.reader(texts, skipinitialspace=True) for title in row]
+
+
+def output(help: str, default: str | None = "-") -> Decorator:
+    return option("-o --output", "FILE", help, default=default)
+
+
+def order(help: str, metavar: str = "ORDER", **settings: Any) -> Decorator:
+    return option("--order", metavar, help, **settings, **_STORED)
+
+
+_STORED, _READING = _stored(), _stored(on="cases")
+_MEMORY = "Cap the tables, as in 2G, and stay exact. [default: half of what the process may use]"
+_FORMAT = "How to print the result. [default: table]"
+_ENCODING = "Of text files, such as cp1252. [default: utf-8]"
+_FIRST_PARENT = "fastest, slowest, agrum or pgmpy: how a doubtful file orders its rows."
+_EVIDENCE = "Findings from a file: a JSON object, or findings as typed."
+_MISSING = "A cell that means not observed, as an empty one does. Repeat for more."
+_LITERAL = "A cell to take as it is, though it looks like a gap or a total. Repeat for more."
+_KEEP = (
+    "Take a column as it is, though it looks like a misspelt variable or, to learn, like an id, "
+    "a measurement or a count. Repeat for more."
 )
-memory_option = click.option(
-    "--max-memory",
-    "engine",
-    metavar="SIZE",
-    callback=_engine,
-    help="Cap the tables, as in 2G, and stay exact. [default: half of what the process may use]",
+_COLUMNS = "The titles, for a file that has no header."
+_HEADER = "The line of the titles. [default: the first below any heading]"
+_DECIMAL = "'.' or ',', if a number such as 1,250 leaves it in doubt."
+
+seed = whole("--seed", 0, "Makes a random run repeatable.")
+formats = choice("--format", OUTPUT_FORMATS, _FORMAT, default="table", **_STORED)
+memory = option("--max-memory engine", "SIZE", _MEMORY, **_stored(_engine))
+findings = _stacked(
+    repeatable("--given", "FINDINGS", "Findings, as after the bar of a question.", **_STORED),
+    repeatable("--evidence", "FILE", _EVIDENCE, **_STORED),
 )
-seed_option = click.option(
-    "--seed", type=click.IntRange(0), metavar="N", help="Makes a random run repeatable."
+cases = _stacked(
+    repeatable("--missing", "TEXT", _MISSING, **_READING),
+    repeatable("--literal", "TEXT", _LITERAL, **_READING),
+    repeatable("--keep", "COLUMN", _KEEP, **_READING),
+    repeatable("--columns", "A,B,...", _COLUMNS, **_stored(_titles, on="cases")),
+    whole("--header", 1, _HEADER, metavar="LINE", **_READING),
+    choice("--decimal", ".,", _DECIMAL, metavar="MARK", **_READING),
 )
-
-
-def output_option(help: str, default: str | None = "-") -> Decorator:
-    return click.option("-o", "--output", default=default, metavar="FILE", help=help)
-
-
-def order_option(help: str, **settings: Any) -> Decorator:
-    return click.option("--order", **{"metavar": "ORDER", **settings}, help=help)
-
-
-def top_option(default: int | None, help: str, metavar: str = "N") -> Decorator:
-    return click.option(
-        "--top", type=click.IntRange(1), default=default, metavar=metavar, help=help
-    )
-
-
-def answer_options(command: Command) -> Command:
-    """Pass the command an `output_format`, an `engine` and the run's `files`."""
-    return format_option(memory_option(reading_options(command)))
-
-
-def question_options(command: Command) -> Command:
-    """As `answer_options`, and pass a `network` and a `question` for `net`, `text` and findings."""
-
-    @wraps(command)
-    def with_question(
-        net: str,
-        text: str,
-        given: Sequence[str],
-        evidence: Sequence[str],
-        files: Files,
-        **rest: Any,
-    ) -> None:
-        network = files.load(net)
-        question = parse_question(network, text).given(findings(network, files, given, evidence))
-        command(network=network, question=question, files=files, **rest)
-
-    return findings_options(answer_options(with_question))
-
-
-def findings_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Pass the command `given` and `evidence`, which `findings` reads."""
-    given = click.option(
-        "--given",
-        metavar="FINDINGS",
-        multiple=True,
-        help="Findings, as after the bar of a question.",
-    )
-    evidence = click.option(
-        "--evidence",
-        metavar="FILE",
-        multiple=True,
-        help="Findings from a file: a JSON object, or findings as typed.",
-    )
-    return given(evidence(command))
-
-
-def findings(
-    network: Network, files: Files, given: Iterable[str], evidence: Iterable[str]
-) -> list[Finding]:
-    """All that `--given` and `--evidence` state."""
-    found = [finding for text in given for finding in parse_findings(network, text)]
-    for path in evidence:
-        found += read_evidence(network, files.input(path), files.encoding)
-    return found
-
-
-def elimination_order(
-    network: Network, files: Files, text: str | None
-) -> tuple[tuple[str, ...], str | None]:
-    """What `--order` says: the variables to eliminate first, or else a heuristic's name."""
-    if not (text := files.inline(text or "")):
-        return (), None
-    if text not in network and text.lower() in HEURISTICS:
-        return (), text.lower()
-    try:
-        order = parse_names(network, text)
-    except InputError as error:
-        hint = f"--order takes variables, or one of {', '.join(HEURISTICS)}"
-        raise InputError(f"{error}\n{hint}") from None
-    if len(set(order)) < len(order):
-        twice = next(name for name in order if order.count(name) > 1)
-        raise InputError(f"--order lists {twice} twice; keep one")
-    return order, None
+# Every command ends in these, which also pass it the invocation.
+files = _stacked(
+    option("--encoding", "NAME", _ENCODING, default="utf-8", **_stored(_encoding)),
+    choice("--first-parent", get_args(FirstParent), _FIRST_PARENT, metavar="ORDER", **_STORED),
+    click.pass_obj,
+)
+answer = _stacked(formats, memory, files)

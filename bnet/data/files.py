@@ -24,7 +24,7 @@ from bnet.data.delimited import Chunk, Chunks
 from bnet.data.header import variable_finder
 from bnet.errors import InputError
 from bnet.factors.indexing import Indices
-from bnet.model.network import Network
+from bnet.model import Network
 from bnet.text import count
 
 _PIECE = 2**18

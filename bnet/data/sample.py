@@ -12,15 +12,9 @@ from bnet.data.writing import as_record_batch, save_cases
 from bnet.display import Display, Displayed
 from bnet.errors import InputError, check_number, require
 from bnet.factors.indexing import Cases, Indices
-from bnet.inference.approximate.forward import (
-    block_size,
-    draw_cases,
-    fresh_seed,
-    generator,
-    portions,
-)
+from bnet.inference.approximate import forward
 from bnet.inference.exact import Engine, as_engine
-from bnet.model.network import Network
+from bnet.model import Network
 from bnet.questions.arguments import EvidenceLike, as_findings, as_names
 from bnet.source import FilePath
 from bnet.text import count
@@ -52,8 +46,8 @@ class Sample(Displayed):
     _draw: Callable[[int, np.random.Generator], Cases] = field(repr=False)
 
     def __iter__(self) -> Iterator[CaseBlock]:
-        rng, blanks = generator(self.seed), generator(self.seed, 1)
-        for size in portions(self.count, self._block_size):
+        rng, blanks = forward.generator(self.seed), forward.generator(self.seed, 1)
+        for size in forward.portions(self.count, self._block_size):
             drawn = self._draw(size, rng)
             block = CaseBlock(
                 {n: drawn[n].astype(code_type(len(s))) for n, s in self.states.items()}
@@ -104,10 +98,10 @@ def sample(
     """
     check_number("the number of cases", count, 0, whole=True)
     check_number("missing", missing, 0, 1)
-    check_number("a seed", seed := fresh_seed() if seed is None else seed, 0, whole=True)
+    check_number("a seed", seed := forward.fresh_seed() if seed is None else seed, 0, whole=True)
     findings, hidden = as_findings(network, given), set(as_names(network, hide))
     if not (states := {each.name: each.states for each in network if each.name not in hidden}):
         raise InputError("that hides every variable; leave at least one")
-    draw = draw_cases(network, findings, as_engine(engine).advising("fewer findings"))
-    size = block_size(len(network.decomposed))
+    draw = forward.draw_cases(network, findings, as_engine(engine).advising("fewer findings"))
+    size = forward.block_size(len(network.decomposed))
     return Sample(states, count, missing, seed, list(network.sources), size, draw)

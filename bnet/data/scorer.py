@@ -7,7 +7,7 @@ from bnet.budget import Budget, Progress
 from bnet.data.cells import Reading
 from bnet.data.tally import Tally
 from bnet.errors import InputError, check_type, require
-from bnet.model.network import Network
+from bnet.model import Network
 from bnet.questions.arguments import as_names
 from bnet.saving import check_output
 from bnet.source import FilePath

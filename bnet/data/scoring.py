@@ -14,10 +14,9 @@ from bnet.data.files import Stream, texts_of
 from bnet.data.header import find_columns, match_columns
 from bnet.data.numbers import DecimalMark
 from bnet.data.tally import Tally
-from bnet.factors.factor import Array
-from bnet.factors.indexing import Indices
+from bnet.factors.indexing import Array, Indices
 from bnet.inference.cases import CaseSolver
-from bnet.model.network import Network
+from bnet.model import Network
 from bnet.text import printable
 
 _REMEMBERED_ROWS, _REMEMBERED_BYTES = 2**15, 2**23

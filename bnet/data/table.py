@@ -13,7 +13,7 @@ from bnet.data.numbers import DecimalMark
 from bnet.data.strays import refuse_strays
 from bnet.errors import InputError, require
 from bnet.factors.indexing import Indices
-from bnet.model.network import Network
+from bnet.model import Network
 
 COUNT_TITLE = re.compile(r"(?i)freq(uency|s)?|counts?|num_?cases|n|weights?|wt|anzahl")
 

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bnet.factors.factor import Array
-from bnet.factors.indexing import Indices
-from bnet.model.variable import Variable
+from bnet.factors.indexing import Array, Indices
+from bnet.model import Variable
 
 _EXAMPLES = 5
 

@@ -13,9 +13,8 @@ from bnet.graph.junction_tree import JunctionTree, junction_tree
 from bnet.inference.answering import by_state
 from bnet.inference.exact import Engine, as_engine
 from bnet.inference.findings import enter_evidence
+from bnet.model import Finding, Independence, Network
 from bnet.model.evidence import intervene
-from bnet.model.network import Network
-from bnet.model.question import Finding, Independence
 from bnet.questions.arguments import EvidenceLike, as_findings, as_names
 from bnet.questions.reading import parse_independence
 from bnet.text import amount, count, listing
@@ -80,18 +79,16 @@ def _graph(network: Network) -> Picture:
 def _moral(network: Network, tree: JunctionTree | None) -> Picture:
     """The moral graph, with the fill-ins of a junction tree if there is one."""
     graph, number = _graph(network), _numbers(network)
-    rank = {name: index for index, name in enumerate(network.dag.order)}
 
     def edges(pairs: Iterable[tuple[str, str]], role: Literal["moral", "fill-in"]) -> list[Edge]:
-        downwards = (sorted(pair, key=rank.__getitem__) for pair in pairs)
+        downwards = (sorted(pair, key=network.dag.rank.__getitem__) for pair in pairs)
         return [Edge(number[a], number[b], role) for a, b in downwards]
 
     added = edges(network.dag.moral_edges(), "moral")
     captions = [f"Moral graph: {count(len(added), 'edge')} added between parents (dotted)"]
     if tree:
-        counts = (
-            f"{count(len(added), 'moral edge')} (dotted), {count(len(tree.fill_ins), 'fill-in')}"
-        )
+        fill_ins = count(len(tree.fill_ins), "fill-in")
+        counts = f"{count(len(added), 'moral edge')} (dotted), {fill_ins}"
         captions = [f"Triangulated graph: {counts} (dashed)", _order(tree)]
         added += edges(tree.fill_ins, "fill-in")
     return Picture(graph.nodes, [*graph.edges, *added], False, tuple(captions))

@@ -11,8 +11,7 @@ from bnet.budget import Budget
 from bnet.engine.plan import plan_for
 from bnet.engine.reduce import Problem
 from bnet.engine.traceback import Choice, Fork, Traceback
-from bnet.factors.factor import Array
-from bnet.factors.indexing import Indices
+from bnet.factors.indexing import Array, Indices
 from bnet.factors.semiring import LOG_MAX
 
 

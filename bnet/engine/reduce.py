@@ -13,8 +13,8 @@ from functools import lru_cache
 import numpy as np
 
 from bnet.errors import ImpossibleError
-from bnet.factors.factor import Array, Factor
-from bnet.factors.indexing import Indices, as_bits
+from bnet.factors.factor import Factor
+from bnet.factors.indexing import Array, Indices, as_bits
 
 _ALL = slice(None)
 

@@ -14,7 +14,8 @@ from bnet.engine import sweep
 from bnet.engine.cost import fit
 from bnet.engine.plan import Plan
 from bnet.engine.sweep import Operands, Tape
-from bnet.factors.factor import CASES, Array, Factor, Scope, exp, log, log_sum
+from bnet.factors.factor import CASES, Factor, Scope, exp, log, log_sum
+from bnet.factors.indexing import Array
 from bnet.factors.semiring import LOG_SUM, SUM, TRUSTED, Semiring
 
 _LOG_TRUSTED = math.log(TRUSTED)

@@ -14,7 +14,7 @@ from typing import TypeAlias
 import numpy as np
 
 from bnet.engine.plan import Plan
-from bnet.factors.factor import Array
+from bnet.factors.indexing import Array
 from bnet.factors.semiring import Semiring
 
 Operands: TypeAlias = tuple[Array, Array]  # of one step, as [b, k, m] and [b, k, n]
@@ -101,7 +101,7 @@ def backward(
 
 
 def _stacked(array: Array, b: int, rows: int, columns: int, thin: bool) -> Array:
-    """A array whose axes are already grouped, as a stack of b matrices."""
+    """An array whose axes are already grouped, as a stack of b matrices."""
     if thin:
         return np.ascontiguousarray(array).reshape(rows, columns, b).transpose(2, 0, 1)
     return array.reshape(b, rows, columns)

@@ -18,8 +18,8 @@ from bnet.engine.reduce import Problem
 from bnet.engine.run import Instantiation, Run
 from bnet.engine.sweep import Tape
 from bnet.errors import ImpossibleError
-from bnet.factors.factor import CASES, Array, Factor, log_sum
-from bnet.factors.indexing import Indices, flat_index, search_rows
+from bnet.factors.factor import CASES, Factor, log_sum
+from bnet.factors.indexing import Array, Indices, flat_index, search_rows
 from bnet.factors.semiring import LOG_SUM, Semiring
 from bnet.graph.triangulation import MAX_MOVES
 

@@ -2,17 +2,15 @@
 
 import re
 from decimal import Decimal
-from functools import cache
 from typing import cast
 
-from lark import Lark, Token, UnexpectedInput
+from lark import Token, UnexpectedInput
 
 from bnet import names
 from bnet.errors import InputError
 from bnet.expectations import claims
 from bnet.inference.answering import targets_of
-from bnet.model.network import Network
-from bnet.model.question import Finding, Question
+from bnet.model import Finding, Network, Question
 from bnet.questions.reading import parse_findings, parse_independence, parse_question
 from bnet.source import Phrase, Source, grammar, stopped_at
 from bnet.text import listing
@@ -27,14 +25,9 @@ _EXAMPLES = {
 }
 
 
-@cache
-def _parser() -> Lark:
-    return grammar("expect", start="line", tree_class=Phrase)
-
-
 def parse_line(line: str) -> Phrase:
     try:
-        return cast(Phrase, _parser().parse(line))
+        return cast(Phrase, grammar("expect", "line", tree_class=Phrase).parse(line))
     except UnexpectedInput as error:
         at, ended = stopped_at(error, line)
         line = line.rstrip() if ended else line

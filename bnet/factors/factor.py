@@ -12,16 +12,15 @@ import math
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from bnet.factors.indexing import Indices, as_bits, flat_index
+from bnet.factors.indexing import Array, Indices, as_bits, flat_index
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-Array: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
 Scope: TypeAlias = tuple[str, ...]
 
 CASES = ""  # the name of the axis that runs over cases, which no variable can have

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+Array: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
 Indices: TypeAlias = np.ndarray[Any, np.dtype[np.integer[Any]]]
 Cases: TypeAlias = dict[str, Indices]  # for each variable, its state in every case
 Mask: TypeAlias = np.ndarray[Any, np.dtype[np.bool_]]
@@ -60,3 +61,15 @@ def search_rows(
 def as_bits(mask: Mask) -> int:
     """A mask as one integer, with its first entry as the lowest bit."""
     return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
+
+
+class Segments:
+    """The layout of many short vectors that stand end to end in a long one."""
+
+    def __init__(self, lengths: Sequence[int] | Indices) -> None:
+        self.lengths = np.array(lengths, int)
+        self.starts = np.cumsum(self.lengths) - self.lengths
+
+    def reduced(self, operation: np.ufunc, vector: Array) -> Array:
+        """For each entry, the sum or maximum of its segment."""
+        return np.repeat(operation.reduceat(vector, self.starts), self.lengths)

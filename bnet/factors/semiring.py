@@ -9,7 +9,8 @@ from functools import partial
 
 import numpy as np
 
-from bnet.factors.factor import Array, log
+from bnet.factors.factor import log
+from bnet.factors.indexing import Array
 
 _CHUNK = 2**15  # entries of scratch space that stay in the cache
 _THREADED = 2**12  # multiplications from which BLAS may share a product among threads

@@ -15,7 +15,7 @@ from bnet.formats import registry
 from bnet.formats.builder import assemble, build, build_structure, validate
 from bnet.formats.draft import Draft, FirstParent, UnreadableError
 from bnet.formats.writer import Writer
-from bnet.model.network import Network
+from bnet.model import Network
 from bnet.saving import descriptor, same_file, saving
 from bnet.source import RESOURCES, FilePath, Source
 

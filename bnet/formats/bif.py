@@ -18,8 +18,7 @@ from bnet.formats.draft import Declaration, Draft, Family
 from bnet.formats.rows import KeyedRow
 from bnet.formats.syntax import Syntax, point, start
 from bnet.formats.writer import Writer, coordinates
-from bnet.model.annotations import Comment, Property
-from bnet.model.variable import Variable
+from bnet.model import Comment, Property, Variable
 from bnet.source import Phrase
 from bnet.text import quoted, unquoted
 

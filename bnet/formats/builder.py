@@ -7,13 +7,12 @@ from itertools import chain
 import numpy as np
 
 from bnet.errors import InputError
-from bnet.factors.factor import Array
+from bnet.factors.indexing import Array
 from bnet.formats import numbers
 from bnet.formats.draft import Draft, Family, Fault, check_variables
 from bnet.graph.dag import Dag
+from bnet.model import Network, Variable
 from bnet.model.cpd import CPD, MAX_ENTRIES, NoisyMax
-from bnet.model.network import Network
-from bnet.model.variable import Variable
 from bnet.text import count, listing
 
 _NO_TABLE = "has no table; give its probabilities"  # any other fault tells more
@@ -55,20 +54,11 @@ def assemble(draft: Draft, tables: dict[str, Array | CPD]) -> Network:
         else:  # a wide gate, with a fault
             idle = (np.eye(len(uniform))[[-1] * len(each.states)] for each in family.parents)
             tables[name] = NoisyMax(idle, uniform)
-    variables = (
-        Variable(
-            name,
-            node.states,
-            tuple([parent.name for parent in draft.families[name].parents]),
-            tables[name],
-            node.label,
-            node.position,
-            node.numbered,
-            tuple(node.comments),
-            tuple(node.properties),
-        )
-        for name, node in draft.nodes.items()
-    )
+    variables = []
+    for name, node in draft.nodes.items():
+        parents = [parent.name for parent in draft.families[name].parents]
+        extras = node.label, node.position, node.numbered, node.comments, node.properties
+        variables.append(Variable(name, node.states, parents, tables[name], *extras))
     return Network(
         variables,
         draft.name,

@@ -5,19 +5,9 @@ from itertools import pairwise
 
 from lark import Token
 
-from bnet.formats import comments, numbers, rows
+from bnet.formats import comments, numbers, rows, syntax
 from bnet.formats.draft import Declaration, Draft, Family, UnreadableError, intervals
-from bnet.formats.syntax import (
-    ABSENT,
-    STRING,
-    Field,
-    Syntax,
-    description,
-    fields,
-    point,
-    properties,
-    start,
-)
+from bnet.formats.syntax import STRING, Field, Fields, Syntax, start
 from bnet.source import Phrase
 
 _SYNTAX = Syntax(
@@ -39,7 +29,7 @@ def read(draft: Draft) -> None:
     [network] = _SYNTAX.parse(draft)
     draft.name = " ".join(_head(network)[1:])
     nodes = [(block, _fields(draft, block)) for block in _inner(network, "node", "param", "define")]
-    parents = {name for _, said in nodes for name in said.get("parents", ABSENT).items()}
+    parents = {name for _, said in nodes for name in said["parents"].items()}
     chance = []
     _annotate(draft, draft, network, _fields(draft, network))
     for block, said in nodes:
@@ -49,7 +39,9 @@ def read(draft: Draft) -> None:
         elif kind != "constant" or name in parents:  # any other constant is a note or a parameter
             draft.refuse(name, kind, at)
         else:
-            draft.comments += description(said.get("title")) + description(said.get("comment"))
+            draft.comments += syntax.description(said["title"]) + syntax.description(
+                said["comment"]
+            )
     anchors, tables = [], []
     for node, block, said in chance:
         end = start(block.children[-1])
@@ -63,14 +55,12 @@ def read(draft: Draft) -> None:
     comments.attach(draft, [comments.Anchor(start(network.children[0]), ""), *anchors])
 
 
-def _annotate(
-    draft: Draft, owner: Draft | Declaration, block: Phrase, said: dict[str, Field]
-) -> None:
-    owner.comments += description(said.get("comment"))
+def _annotate(draft: Draft, owner: Draft | Declaration, block: Phrase, said: Fields) -> None:
+    owner.comments += syntax.description(said["comment"])
     for user in _inner(block, "user"):
         pairs: list[tuple[str, str]] = []
-        fields(draft, _runs(user), _FIELD, (), pairs)
-        owner.properties += properties(pairs)
+        syntax.fields(draft, _runs(user), _FIELD, (), pairs)
+        owner.properties += syntax.properties(pairs)
 
 
 def _head(block: Phrase) -> list[str]:
@@ -96,20 +86,20 @@ def _runs(block: Phrase) -> list[Token]:
     return [part for part in block.children[1:-1] if isinstance(part, Token)]
 
 
-def _fields(draft: Draft, block: Phrase) -> dict[str, Field]:
-    return fields(draft, _runs(block), _FIELD, _WANTED)
+def _fields(draft: Draft, block: Phrase) -> Fields:
+    return syntax.fields(draft, _runs(block), _FIELD, _WANTED)
 
 
-def _is_uniform(said: dict[str, Field]) -> bool:
+def _is_uniform(said: Fields) -> bool:
     """Netica reads a root with neither a table nor an equation as uniform."""
     return not any(_word(said, name).strip('()" \t\n') for name in _DEFINING)
 
 
-def _word(said: dict[str, Field], name: str) -> str:
-    return said.get(name, ABSENT).text.strip().lower()
+def _word(said: Fields, name: str) -> str:
+    return said[name].text.strip().lower()
 
 
-def _kind(said: dict[str, Field]) -> str:
+def _kind(said: Fields) -> str:
     if (kind := _word(said, "kind")) not in ("", "nature"):
         return kind
     if _word(said, "delays").strip("(), \t\n0."):
@@ -121,26 +111,24 @@ def _kind(said: dict[str, Field]) -> str:
     return "nature"
 
 
-def _declare(draft: Draft, block: Phrase, said: dict[str, Field]) -> Declaration:
-    node = Declaration(
-        _name(block), tuple(said.get("states", ABSENT).items()), start(block.children[0])
-    )
+def _declare(draft: Draft, block: Phrase, said: Fields) -> Declaration:
+    node = Declaration(_name(block), tuple(said["states"].items()), start(block.children[0]))
     size = size if re.fullmatch("[0-9]{1,4}", size := _word(said, "numstates")) else ""
     if not node.states:
-        levels, titles = (said.get(name, ABSENT).items() for name in ("levels", "statetitles"))
+        levels, titles = (said[name].items() for name in ("levels", "statetitles"))
         values = intervals(levels) if _word(said, "discrete") == "false" else levels
         node.name_states(len(values) or int(size or len(titles)), titles, values)
-    draft.check_count(node, size, said.get("numstates", ABSENT).at)
-    if (title := said.get("title", ABSENT).words()) != node.name:
+    draft.check_count(node, size, said["numstates"].at)
+    if (title := said["title"].words()) != node.name:
         node.label = title
     for visual in _inner(block, "visual")[:1]:
-        node.position = point(_fields(draft, visual).get("center", ABSENT).text)
+        node.position = syntax.point(_fields(draft, visual)["center"].text)
     _annotate(draft, node, block, said)
     draft.declare(node)
     return node
 
 
-def _fill(draft: Draft, family: Family, said: dict[str, Field]) -> None:
+def _fill(draft: Draft, family: Family, said: Fields) -> None:
     function, probs = said.get("functable"), said.get("probs")
     if function and (not probs or _word(said, "chance") == "determin"):
         typed = function.items()
@@ -155,7 +143,7 @@ def _fill(draft: Draft, family: Family, said: dict[str, Field]) -> None:
         draft.fill_uniform(family)
 
 
-def _result(states: tuple[str, ...], said: dict[str, Field], result: str) -> str:
+def _result(states: tuple[str, ...], said: Fields, result: str) -> str:
     """The state meant by a name, by `#index`, or by a value of a continuous node."""
     if re.fullmatch("#[0-9]{1,9}", result) and int(result[1:]) < len(states):
         return states[int(result[1:])]

@@ -18,7 +18,7 @@ from bnet.model.annotations import Comment, Property, Setting
 from bnet.model.cpd import CPD, MAX_ENTRIES
 from bnet.names import Suggestions
 from bnet.source import Source, undecoded
-from bnet.text import amount, count
+from bnet.text import amount, count, repeated
 
 FirstParent: TypeAlias = Literal["fastest", "slowest", "agrum", "pgmpy"]
 MAX_VARIABLES = 1_000_000
@@ -52,7 +52,7 @@ class Declaration:
     properties: list[Property] = field(default_factory=list)
 
     def name_states(self, size: int, titles: Sequence[str], values: Sequence[str]) -> None:
-        """Indices with no names go by their titles, or their values, or else their indices."""
+        """States with no names go by their titles, or their values, or else their indices."""
         for found in (titles, values):
             if len(found) == len({*found} - {""}) == size:
                 self.states = tuple(found)
@@ -138,7 +138,7 @@ class Draft:
         elif not states:
             self.fault(node.at, f"{name} has no states; list at least one", name)
         elif len(set(states)) < len(states):
-            self.fault(node.at, f"{name} lists the state {_repeated(states)} twice")
+            self.fault(node.at, f"{name} lists the state {repeated(states)} twice")
         self.nodes[name] = node
 
     def check_count(self, node: Declaration, promised: str, at: int) -> None:
@@ -163,17 +163,22 @@ class Draft:
         if child in self.families:
             self.fault(at, f"{child} has a second table; keep one")
         elif len(set(parents)) < len(parents):
-            self.fault(at, f"{child} lists its parent {_repeated(parents)} twice")
+            self.fault(at, f"{child} lists its parent {repeated(parents)} twice")
         elif entries := height * len(node.states):
-            self.entries += entries * (
-                not compact
-            )  # before it is expanded: one line can stand for billions
+            self.entries += 0 if compact else entries  # one line can stand for billions
             if self.entries > MAX_ENTRIES:
-                raise too_many_entries(self.source, at, child, entries)
+                raise self.too_many_entries(at, child, entries)
             family = self.families[child] = Family(node, above, at, height)
             return family
         self.invalid.add(child)
         return None
+
+    def too_many_entries(self, at: int, name: str, entries: int) -> LimitError:
+        return LimitError(
+            f"{self.source.place(at)}: the table of {name} has {amount(entries)} entries, which "
+            f"takes the network past the limit of {MAX_ENTRIES:,}; use fewer states, or gather its "
+            "parents in groups, under intermediate variables"
+        )
 
     def _report_unknown(self, child: str, parents: Sequence[str], at: int) -> None:
         for name in (child, *parents):
@@ -181,9 +186,8 @@ class Draft:
                 role = "has a table" if name == child else f"is a parent of {child}"
                 hint = self._suggestions.hint(name)
                 self.fault(self._near(name, at), f"{name} {role} but is not declared; {hint}")
-        self.invalid.update(
-            [child] if child in self.nodes else self._suggestions.nearest(child)[:1]
-        )
+        meant = [child] if child in self.nodes else self._suggestions.nearest(child)[:1]
+        self.invalid.update(meant)
 
     @cached_property
     def _suggestions(self) -> Suggestions:
@@ -202,25 +206,8 @@ def intervals(bounds: Sequence[str]) -> list[str]:
     return [f"{low}-{high}" for low, high in pairwise(bounds)]
 
 
-def _repeated(items: Sequence[str]) -> str:
-    seen: set[str] = set()
-    for item in items:
-        if item in seen:
-            break
-        seen.add(item)
-    return item
-
-
 def check_variables(source: Source, variables: int) -> None:
     if variables > MAX_VARIABLES:
         raise LimitError(
             f"{source.name} has over {MAX_VARIABLES:,} variables, the limit; split the network"
         )
-
-
-def too_many_entries(source: Source, at: int, name: str, entries: int) -> LimitError:
-    return LimitError(
-        f"{source.place(at)}: the table of {name} has {amount(entries)} entries, which takes the "
-        f"network past the limit of {MAX_ENTRIES:,}; use fewer states, or gather its parents in "
-        "groups, under intermediate variables"
-    )

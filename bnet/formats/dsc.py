@@ -4,20 +4,10 @@ import re
 
 from lark import Token
 
-from bnet.formats import bif, comments, rows
+from bnet.formats import bif, comments, rows, syntax
 from bnet.formats.draft import Declaration, Draft, Family
 from bnet.formats.rows import KeyedRow
-from bnet.formats.syntax import (
-    ABSENT,
-    STRING,
-    Field,
-    Syntax,
-    description,
-    fields,
-    point,
-    properties,
-    start,
-)
+from bnet.formats.syntax import STRING, Field, Syntax, start
 
 _SYNTAX = Syntax(
     "dsc",
@@ -54,18 +44,21 @@ def read(draft: Draft) -> None:
 
 def _declare(draft: Draft, node: Declaration, runs: list[Token]) -> None:
     others: list[tuple[str, str]] = []
-    attributes = fields(draft, runs, _ATTRIBUTE, _WANTED, others)
-    node.comments, node.properties = description(attributes.get("description")), properties(others)
-    kind = attributes.get("type", ABSENT)
+    attributes = syntax.fields(draft, runs, _ATTRIBUTE, _WANTED, others)
+    node.comments, node.properties = (
+        syntax.description(attributes["description"]),
+        syntax.properties(others),
+    )
+    kind = attributes["type"]
     if "continuous" in kind.text.partition("{")[0].lower():
         draft.refuse(node.name, "continuous", node.at)
         return
     if discrete := _TYPE.match(kind.text):
         node.states = tuple(Field(discrete[2], 0).items())
         draft.check_count(node, discrete[1], kind.at)
-    if (label := attributes.get("name", ABSENT).words()) != node.name:
+    if (label := attributes["name"].words()) != node.name:
         node.label = label
-    node.position = point(attributes.get("position", ABSENT).text)
+    node.position = syntax.point(attributes["position"].text)
     draft.declare(node)
 
 

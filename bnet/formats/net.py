@@ -6,23 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from lark import Token
 
-from bnet.formats import comments, rows
+from bnet.formats import comments, rows, syntax
 from bnet.formats.bif import NOISY
 from bnet.formats.draft import Declaration, Draft, Family, UnreadableError, intervals
-from bnet.formats.syntax import (
-    ABSENT,
-    STRING,
-    Field,
-    Syntax,
-    description,
-    fields,
-    point,
-    properties,
-    start,
-)
+from bnet.formats.syntax import STRING, Fields, Syntax, start
 from bnet.formats.writer import Writer, identifier, keyed, one_line, prose
-from bnet.model.network import Network
-from bnet.model.variable import Variable
+from bnet.model import Network, Variable
 from bnet.text import quoted
 
 _SYNTAX = Syntax(
@@ -55,21 +44,21 @@ def read(draft: Draft) -> None:
     tables: list[tuple[Family, int, int]] = []
     for kind, (head, *runs, end) in sorted(blocks, key=lambda block: block.data == "potential"):
         others: list[tuple[str, str]] = []
-        attributes = fields(draft, runs, _ATTRIBUTE, _WANTED, others)
+        attributes = syntax.fields(draft, runs, _ATTRIBUTE, _WANTED, others)
         node = None
         if kind == "net":
-            draft.name = attributes.get("name", ABSENT).words()
-            software = attributes.get("software", ABSENT).words()
+            draft.name = attributes["name"].words()
+            software = attributes["software"].words()
         elif kind == "node":
             node = _declare(draft, head, attributes)
         elif family := _define(draft, head, attributes):
             node = family.child
-            tables.append((family, attributes.get("data", ABSENT).at or start(end), start(end)))
+            tables.append((family, attributes["data"].at or start(end), start(end)))
         own = [
             (k, text) for k, text in others if text.lstrip()[:1] == '"' and not _SETTING.match(k)
         ]
-        (node or draft).properties.extend(properties(own, kind == "potential"))
-        (node or draft).comments.extend(description(attributes.get("hr_desc")))
+        (node or draft).properties.extend(syntax.properties(own, kind == "potential"))
+        (node or draft).comments.extend(syntax.description(attributes["hr_desc"]))
         anchors += comments.span(
             start(head), start(end), node.name if node else "", kind == "potential"
         )
@@ -89,30 +78,30 @@ def _refuse_lookalikes(text: str) -> None:
         raise UnreadableError(found.start(1), problem)
 
 
-def _declare(draft: Draft, head: Token, attributes: dict[str, Field]) -> Declaration | None:
+def _declare(draft: Draft, head: Token, attributes: Fields) -> Declaration | None:
     *words, name = head.partition("{")[0].split()
     if kinds := [word for word in map(str.lower, words) if word not in ("discrete", "node")]:
         draft.refuse(name, " ".join(kinds), start(head))
         return None
-    node = Declaration(name, tuple(attributes.get("states", ABSENT).items()), start(head))
+    node = Declaration(name, tuple(attributes["states"].items()), start(head))
     values = _values(attributes)
     node.name_states(len(node.states or values), node.states, values)
-    if (label := attributes.get("label", ABSENT).words()) != name:
+    if (label := attributes["label"].words()) != name:
         node.label = label
-    node.position = point(attributes.get("position", ABSENT).text)
+    node.position = syntax.point(attributes["position"].text)
     draft.declare(node)
     return node
 
 
-def _values(attributes: dict[str, Field]) -> list[str]:
-    subtype = attributes.get("subtype", ABSENT).words().lower()
-    values = attributes.get("state_values", ABSENT).items()
+def _values(attributes: Fields) -> list[str]:
+    subtype = attributes["subtype"].words().lower()
+    values = attributes["state_values"].items()
     if subtype == "boolean":
         return ["false", "true"]
     return intervals(values) if subtype == "interval" else values
 
 
-def _define(draft: Draft, head: Token, attributes: dict[str, Field]) -> Family | None:
+def _define(draft: Draft, head: Token, attributes: Fields) -> Family | None:
     before, _, after = head[head.index("(") + 1 : head.index(")")].partition("|")
     children = before.split()
     if len(children) != 1:
@@ -146,11 +135,8 @@ def write(writer: Writer) -> Iterator[str]:
             yield f"    label = {quoted(one_line(label))};"
         if name in positions:
             yield "    position = ({} {});".format(*positions[name])
-        yield from [
-            f"    states = ({' '.join(map(quoted, states[name]))});",
-            *_annotations(variable),
-            "}",
-        ]
+        yield f"    states = ({' '.join(map(quoted, states[name]))});"
+        yield from [*_annotations(variable), "}"]
     for name, variable in network.variables.items():
         given = "".join(f" {names[parent]}" for parent in variable.parents)
         sizes = [network.sizes[parent] for parent in variable.parents]

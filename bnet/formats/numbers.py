@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from bnet.factors.factor import Array
+from bnet.factors.indexing import Array
 from bnet.text import count, underflows
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]{1,5})?")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from lark import Lark, Token, UnexpectedInput
 
 from bnet.formats.draft import Draft, Fault, UnreadableError
-from bnet.model.annotations import Comment, Property
+from bnet.model import Comment, Property
 from bnet.source import Phrase, grammar, stopped_at
 from bnet.text import unquoted
 
@@ -45,7 +45,11 @@ class Field(NamedTuple):
         return self.text.replace("(", " ").replace(")", " ")
 
 
-ABSENT = Field("", 0)
+class Fields(dict[str, Field]):
+    """A block's fields by name. One that is absent reads as empty."""
+
+    def __missing__(self, name: str) -> Field:
+        return Field("", 0)
 
 
 @dataclass
@@ -138,12 +142,12 @@ def fields(
     pattern: re.Pattern[str],
     wanted: Collection[str],
     others: list[tuple[str, str]] | None = None,
-) -> dict[str, Field]:
+) -> Fields:
     """The wanted fields in runs of them, by name. `pattern` captures one's name and value.
 
     `others` receives the name and value of each of the rest.
     """
-    found: dict[str, Field] = {}
+    found = Fields()
     for run in runs:
         for match in pattern.finditer(run):
             if (name := match[1].lower()) in wanted:
@@ -161,8 +165,8 @@ def properties(pairs: Iterable[tuple[str, str]], table: bool = False) -> list[Pr
     return [Property(k, value, "table" if table else "declaration") for k, value in found if value]
 
 
-def description(field: Field | None) -> list[Comment]:
-    return [Comment(text)] if field and (text := field.prose()) else []
+def description(field: Field) -> list[Comment]:
+    return [Comment(text)] if (text := field.prose()) else []
 
 
 def unescaped(item: str, line_break: str = " ") -> str:

@@ -10,21 +10,13 @@ from functools import cache
 import numpy as np
 from lark import Token
 
-from bnet.factors.factor import Array
+from bnet.factors.indexing import Array
 from bnet.formats import comments, rows
-from bnet.formats.draft import (
-    Declaration,
-    Draft,
-    Family,
-    UnreadableError,
-    check_variables,
-    too_many_entries,
-)
+from bnet.formats.draft import Declaration, Draft, Family, UnreadableError, check_variables
 from bnet.formats.syntax import Syntax, start
 from bnet.formats.writer import Writer
+from bnet.model import Network, Variable
 from bnet.model.cpd import MAX_ENTRIES
-from bnet.model.network import Network
-from bnet.model.variable import Variable
 from bnet.text import count
 
 _SYNTAX = Syntax(
@@ -133,7 +125,7 @@ def _declare(draft: Draft, numbers: _Numbers) -> None:
     for name in map(str, range(variables)):
         size = numbers.whole("a number of states")
         if (entries := entries + size) > MAX_ENTRIES:
-            raise too_many_entries(draft.source, numbers.at, name, size)
+            raise draft.too_many_entries(numbers.at, name, size)
         if entries > len(numbers.text):
             raise UnreadableError(numbers.at, "the file is too short for so many states")
         draft.declare(Declaration(name, numerals(size), numbers.at, numbered=True))

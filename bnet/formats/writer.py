@@ -10,14 +10,12 @@ from math import prod
 import numpy as np
 
 from bnet.errors import LimitError
-from bnet.factors.factor import Array
+from bnet.factors.indexing import Array
 from bnet.formats import numbers
 from bnet.formats.draft import Draft
 from bnet.formats.registry import FORMATS
-from bnet.model.annotations import Comment, Property
+from bnet.model import Comment, Network, Property, Variable
 from bnet.model.cpd import MAX_ENTRIES
-from bnet.model.network import Network
-from bnet.model.variable import Variable
 from bnet.source import undecoded
 from bnet.text import amount, listing, printable, quoted
 

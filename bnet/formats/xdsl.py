@@ -6,19 +6,18 @@ from html import escape
 from statistics import fmean
 from xml.etree.ElementTree import Element
 
-from bnet.factors.factor import Array
+from bnet.factors.indexing import Array
 from bnet.formats import comments, numbers, rows
 from bnet.formats.draft import Declaration, Draft, Family, intervals
 from bnet.formats.markup import Document, text_of
 from bnet.formats.syntax import point
 from bnet.formats.writer import Writer, identifier, keyed, one_line, prose
 from bnet.graph.dag import Dag
-from bnet.model.annotations import Comment, Property
-from bnet.model.cpd import NoisyMax
-from bnet.model.variable import Variable
+from bnet.model import Comment, NoisyMax, Property, Variable
 from bnet.text import count
 
 _TABLES = {"cpt": "probabilities", "deterministic": "resultingstates", "noisymax": "parameters"}
+_VALUES = "intervals", "pointvalues"
 _OTHERS = {"equation": "continuous (equation)", "mau": "utility", "noisyadder": "noisy-adder"}
 _HALF_WIDTH, _HALF_HEIGHT = 40, 20  # of a node's box, whose centre is its position
 _ACROSS, _DOWN = 120, 90  # from one box to the next
@@ -55,14 +54,11 @@ def _declare(draft: Draft, document: Document, element: Element) -> bool:
         draft.refuse(name, "dynamic (time-slice)", at)
     else:
         states = [state.get("id", "") for state in element.findall("state")]
-        node = Declaration(
-            name, tuple(states), at, properties=_properties(element.findall("property"))
-        )
+        node = Declaration(name, tuple(states), at)
+        node.properties = _properties(element.findall("property"))
         if not any(states) and element.tag != "deterministic":  # whose results name the states
-            values = intervals(text_of(element.find("intervals")).split())
-            node.name_states(
-                len(states), (), values or text_of(element.find("pointvalues")).split()
-            )
+            ranges, points = (text_of(element.find(tag)).split() for tag in _VALUES)
+            node.name_states(len(states), (), intervals(ranges) or points)
         draft.declare(node)
         return True
     return False

@@ -31,11 +31,8 @@ def read(draft: Draft) -> None:
         return
     draft.name = text_of(network.find("name"))
     draft.properties += _properties(network)
-    anchors = [
-        comments.Anchor(document.at(each), "")
-        for each in [network, *network[:1]]
-        if each.tag != "variable"
-    ]
+    heads = (each for each in [network, *network[:1]] if each.tag != "variable")
+    anchors = [comments.Anchor(document.at(each), "") for each in heads]
     for variable in network.findall("variable"):
         name = text_of(document.only(variable, "name"))
         _declare(draft, document, variable, name)
@@ -109,20 +106,16 @@ def write(writer: Writer) -> Iterator[str]:
             yield _element("PROPERTY", f"label = {quoted(one_line(variable.label))}")
         if variable.position:
             yield _element("PROPERTY", f"position = {coordinates(variable.position)}")
-        yield from _property_elements(
-            (p for p in variable.properties if not p.is_display), "declaration"
-        )
+        own = (each for each in variable.properties if not each.is_display)
+        yield from _property_elements(own, "declaration")
         yield "  </VARIABLE>"
     for name, variable in network.variables.items():
         yield from ["  <DEFINITION>", _element("FOR", names[name])]
         yield from (_element("GIVEN", names[parent]) for parent in variable.parents)
         yield "    <TABLE>"
         yield from (f"      {row}" for row in writer.rows(variable))
-        yield from [
-            "    </TABLE>",
-            *_property_elements(variable.properties, "table"),
-            "  </DEFINITION>",
-        ]
+        yield from ["    </TABLE>", *_property_elements(variable.properties, "table")]
+        yield "  </DEFINITION>"
     yield from ["</NETWORK>", "</BIF>"]
 
 

@@ -108,6 +108,7 @@ class EliminationTree:
         """Try to lift each pick v over its parent p. This loop is where all the time goes."""
         parents, children, above, costs = self._parents, self._children, self._above, self._costs
         bits, edges, entries, late = self._bits, self._edges, self._entries, self._late
+        scale = -1024 * temperature
         for v in picks:
             p = parents[v]
             if p < 0 or late[p] > late[v]:
@@ -135,9 +136,7 @@ class EliminationTree:
                 cost_p = entries[lower]
             old = costs[v] + costs[p]
             rise = cost_v + cost_p - old
-            if rise > 0 and rise << 10 > old * int(
-                -1024 * temperature * math.log(1 - random.random())
-            ):
+            if rise > 0 and rise << 10 > old * int(scale * math.log(1 - random.random())):
                 continue
             siblings = children[parents[p]]
             siblings[siblings.index(p)] = v

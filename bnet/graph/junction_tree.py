@@ -8,6 +8,7 @@ running-intersection property: a variable in two cliques is in all cliques betwe
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import cycle
 from random import Random
 from time import monotonic
@@ -77,14 +78,9 @@ def junction_tree(
     dag: Dag, sizes: Mapping[str, int], first: Sequence[str] = (), heuristic: str | None = None
 ) -> JunctionTree:
     """A junction tree whose order starts with `first`, and goes on as well as can be found."""
-    order = find_order(
-        map(dag.family, sizes),
-        sizes,
-        first=first,
-        heuristic=heuristic,
-        effort=100,
-        max_moves=150_000,
-    )
+    families = map(dag.family, sizes)
+    search = partial(find_order, effort=100, max_moves=150_000)
+    order = search(families, sizes, first=first, heuristic=heuristic)
     return tree_from_order(dag, sizes, order)
 
 

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from bnet.errors import ImpossibleError, LimitError
-from bnet.factors.factor import Array, Factor
+from bnet.factors.factor import Factor
+from bnet.factors.indexing import Array
 from bnet.inference.answers import AnyAnswer, Marginals, Row, from_log, from_rows
 from bnet.inference.exact import Engine, Method, log_marginal
 from bnet.inference.findings import enter_evidence
-from bnet.model.evidence import Evidence, with_findings
-from bnet.model.network import Network
-from bnet.model.question import Finding, Question
+from bnet.model import Evidence, Finding, Network, Question, with_findings
 from bnet.questions.arguments import as_findings
 from bnet.text import amount
 
@@ -21,11 +20,8 @@ MAX_ROWS = 600_000
 
 def answer(network: Network, question: Question, method: Method, engine: Engine) -> AnyAnswer:
     """Answer a question by a method. The `engine` fits beliefs and names conflicts."""
-    with enter_evidence(network, question.findings, engine, question.controlled) as (
-        changed,
-        found,
-    ):
-        return _Answering(changed, question, found, method, engine).answer()
+    with enter_evidence(network, question.findings, engine, question.controlled) as entered:
+        return _Answering(*entered, question, method, engine).answer()
 
 
 def configurations(network: Network, question: Question) -> list[dict[str, str]]:
@@ -52,8 +48,8 @@ def by_state(network: Network, marginals: Mapping[str, Array]) -> dict[str, dict
 @dataclass
 class _Answering:
     network: Network
-    question: Question
     evidence: Evidence
+    question: Question
     method: Method
     engine: Engine
 

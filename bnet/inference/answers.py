@@ -10,8 +10,9 @@ import numpy as np
 
 from bnet.display import Display, Displayed, cell_text
 from bnet.errors import check_choice
-from bnet.factors.factor import Array, Scope
-from bnet.model.network import Network
+from bnet.factors.factor import Scope
+from bnet.factors.indexing import Array
+from bnet.model import Network
 from bnet.model.question import Question, settings_text
 from bnet.text import scientific
 

@@ -18,13 +18,12 @@ from bnet.budget import Budget
 from bnet.engine import cost
 from bnet.engine.plan import make_plan
 from bnet.engine.run import Result, run
-from bnet.factors.factor import CASES, Array, ByCase, Factor, Scope, log
-from bnet.factors.indexing import Cases, Indices
+from bnet.factors.factor import CASES, ByCase, Factor, Scope, log
+from bnet.factors.indexing import Array, Cases, Indices
 from bnet.factors.semiring import TRUSTED
 from bnet.graph.triangulation import find_order
 from bnet.inference.compile import compile_problem
-from bnet.model.evidence import Evidence
-from bnet.model.network import Network
+from bnet.model import Evidence, Network
 
 _BLOCK_BYTES = 2**24  # enough cases at a time to hide Python's overhead, few enough for the cache
 _MOST_CASES = 4096

@@ -11,12 +11,11 @@ from bnet.budget import Budget
 from bnet.engine import cost
 from bnet.engine.plan import plan_for
 from bnet.errors import ImpossibleError
-from bnet.factors.factor import Array
-from bnet.factors.indexing import Indices
+from bnet.factors.indexing import Array, Indices
 from bnet.inference.batch import Batch, Posteriors
 from bnet.inference.compile import compile_problem
 from bnet.inference.exact import Engine
-from bnet.model.network import Network
+from bnet.model import Network
 
 _SECONDS_A_REPORT = 0.2  # between reports of progress
 _SMALL_SLICE = 64  # entries for each case, below which slicing a table always pays

@@ -14,11 +14,11 @@ from bnet.engine import cost
 from bnet.engine.plan import plan_for
 from bnet.engine.run import run
 from bnet.errors import ImpossibleError, check_type
-from bnet.factors.factor import Array, Factor, exp, log, product
+from bnet.factors.factor import Factor, exp, log, product
+from bnet.factors.indexing import Array
 from bnet.inference.compile import compile_problem
 from bnet.inference.schedule import Job, schedule
-from bnet.model.evidence import Evidence
-from bnet.model.network import Network
+from bnet.model import Evidence, Network
 
 
 class Method(Protocol):
@@ -99,9 +99,7 @@ def log_marginal(
 def _marginals(job: Job, budget: Budget) -> dict[str, Array]:
     """Each target's marginal, from the posterior over the smallest factor that holds it."""
     factors, targets = job.part.factors, job.targets
-    by_size = (
-        sorted(range(len(factors)), key=lambda i: -factors[i].data.size) if job.backward else []
-    )
+    by_size = sorted(range(len(factors) * job.backward), key=lambda i: -factors[i].data.size)
     smallest = {name: i for i in by_size for name in factors[i].scope}
     wrt = {smallest[name] for name in targets if job.backward}
     log_total, value, posteriors = run(job.plan, factors, budget, wrt)

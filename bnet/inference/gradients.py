@@ -16,11 +16,11 @@ from bnet.engine import cost
 from bnet.engine.plan import plan_for
 from bnet.engine.reduce import Problem
 from bnet.engine.run import run
-from bnet.factors.factor import Array, Factor, Scope
+from bnet.factors.factor import Factor, Scope
+from bnet.factors.indexing import Array
 from bnet.inference.compile import compile_problem
 from bnet.inference.exact import Engine
-from bnet.model.evidence import Evidence
-from bnet.model.network import Network
+from bnet.model import Evidence, Network
 
 Gradients: TypeAlias = tuple[float, list[Array]]  # a sum and its gradients, all as logarithms
 

@@ -13,11 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet.errors import ImpossibleError, LimitError
-from bnet.factors.factor import Array, log
+from bnet.factors.factor import log
+from bnet.factors.indexing import Array, Segments
 from bnet.inference.exact import Method
-from bnet.model.evidence import Evidence
-from bnet.model.network import Network
-from bnet.model.question import Finding
+from bnet.model import Evidence, Finding, Network
 from bnet.text import listing
 
 _TOLERANCE = 1e-11
@@ -60,19 +59,18 @@ class _Objective:
         self.network, self.given, self.method = network, given, method
         self.states = {name: np.flatnonzero(each) for name, each in wanted.items()}
         self.wanted = self._gathered(wanted)
-        self._sizes = np.array([*map(len, self.states.values())])
-        self._starts = np.cumsum(self._sizes) - self._sizes
+        self._segments = Segments([*map(len, self.states.values())])
 
     def _gathered(self, vectors: Evidence) -> Array:
         return np.concatenate([vectors[name][states] for name, states in self.states.items()])
 
     def scaled(self, logs: Array) -> Array:
         """With each variable's largest weight at 1, since only ratios count."""
-        return logs - np.maximum.reduceat(logs, self._starts).repeat(self._sizes)
+        return logs - self._segments.reduced(np.maximum, logs)
 
     def evidence(self, logs: Array) -> Evidence:
         evidence = dict(self.given)
-        parts = np.split(np.exp(self.scaled(logs)), self._starts[1:])
+        parts = np.split(np.exp(self.scaled(logs)), self._segments.starts[1:])
         for (name, states), weights in zip(self.states.items(), parts, strict=True):
             evidence[name] = evidence[name].copy()
             evidence[name][states] *= weights

@@ -18,15 +18,14 @@ from bnet.engine.plan import plan_for
 from bnet.engine.reduce import Problem, Reduced
 from bnet.engine.run import run
 from bnet.errors import ImpossibleError, InputError, LimitError, check_number
-from bnet.factors.factor import Array, Factor, Scope
-from bnet.factors.indexing import Indices
+from bnet.factors.factor import Factor, Scope
+from bnet.factors.indexing import Array, Indices
 from bnet.inference.answering import targets_of
 from bnet.inference.answers import from_log
 from bnet.inference.compile import compile_problem
 from bnet.inference.exact import Engine, as_engine
 from bnet.inference.findings import enter_evidence
-from bnet.model.evidence import Evidence
-from bnet.model.network import Network
+from bnet.model import Evidence, Network
 from bnet.model.question import Finding, Question, settings_text, variable_text
 from bnet.questions.arguments import EvidenceLike, as_question
 from bnet.text import amount, bytesize, count, listing

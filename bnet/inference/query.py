@@ -9,13 +9,12 @@ import numpy as np
 from bnet.budget import Progress
 from bnet.engine import cost
 from bnet.errors import BnetError, ImpossibleError, LimitError, check_type
-from bnet.factors.factor import Array
+from bnet.factors.indexing import Array
 from bnet.inference.answering import answer, by_state, targets_of
 from bnet.inference.answers import AnyAnswer, Marginals, Probability, from_log
 from bnet.inference.exact import Engine, as_engine
 from bnet.inference.methods import METHODS, choose_method
-from bnet.model.network import Network
-from bnet.model.question import Finding, Question
+from bnet.model import Finding, Network, Question
 from bnet.questions.arguments import EvidenceLike, as_findings, as_question
 
 _FEWEST, _MOST = 12, 2000  # questions in a batch
@@ -50,25 +49,17 @@ def query(
         case "textbook":
             from bnet.inference.textbook.method import work
 
-            return work(
-                network,
-                question,
-                method,
-                order=order,
-                heuristic=heuristic,
-                steps=steps,
-                engine=engine,
-            ).answer
+            steering: dict[str, Any] = {"order": order, "heuristic": heuristic, "steps": steps}
+            return work(network, question, method, engine=engine, **steering).answer
         case "loopy":
             from bnet.inference.approximate.loopy import loopy
 
             return loopy(network, question, steps=steps, engine=engine)
     from bnet.inference.approximate.estimate import estimate
 
-    effort: dict[str, Any] = {"samples": samples, "precision": precision, "progress": progress}
-    return estimate(
-        network, question, method=method, seed=seed, steps=steps, engine=engine, **effort
-    )
+    effort: dict[str, Any] = {"samples": samples, "precision": precision, "seed": seed}
+    effort["progress"] = progress
+    return estimate(network, question, method=method, steps=steps, engine=engine, **effort)
 
 
 def query_all(
@@ -84,9 +75,8 @@ def query_all(
     """
     engine, findings = as_engine(engine), as_findings(network, evidence)
     check_type("a list of questions", questions, Iterable)
-    return _answers(
-        network, iter([questions] if isinstance(questions, str) else questions), findings, engine
-    )
+    questions = [questions] if isinstance(questions, str) else questions
+    return _answers(network, iter(questions), findings, engine)
 
 
 def _answers(

@@ -7,8 +7,7 @@ from bnet.display import Display, Displayed
 from bnet.engine import cost
 from bnet.errors import InputError, check_type
 from bnet.inference.schedule import schedule
-from bnet.model.network import Network
-from bnet.model.question import Finding, Question
+from bnet.model import Finding, Network, Question
 from bnet.questions.arguments import EvidenceLike, as_findings
 from bnet.text import listing
 
@@ -40,9 +39,7 @@ def summarise(network: Network) -> NetworkSummary:
     """Describe a network's size and shape, and price all its marginals."""
     check_type("a network", network, Network)
     log10_entries = math.fsum(map(math.log10, network.sizes.values()))
-    plans = [
-        job.plan for task in schedule(network, list(network.variables), {}) for job in task.jobs
-    ]
+    plans = [job.plan for group in schedule(network, [*network.sizes], {}) for job in group.jobs]
     return NetworkSummary(
         name=network.name,
         variables=len(network),

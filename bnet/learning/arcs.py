@@ -1,10 +1,9 @@
 """Arcs as typed, by `grammars/arcs.lark`."""
 
 from collections.abc import Collection, Iterable
-from functools import cache
 from typing import Any, TypeAlias
 
-from lark import Lark, UnexpectedInput
+from lark import UnexpectedInput
 
 from bnet import names
 from bnet.errors import InputError
@@ -16,11 +15,6 @@ from bnet.text import unquoted
 Arc: TypeAlias = tuple[str, str]
 
 
-@cache
-def _parser() -> Lark:
-    return grammar("arcs")
-
-
 def parse_arcs(text: str) -> list[Arc]:
     """Each arc as (parent, child).
 
@@ -29,7 +23,7 @@ def parse_arcs(text: str) -> list[Arc]:
     """
     source = Source.of("", text)
     try:
-        chains: list[Any] = _parser().parse(source.text).children
+        chains: list[Any] = grammar("arcs").parse(source.text).children
     except UnexpectedInput as error:
         at, _ = stopped_at(error, source.text)
         raise InputError(

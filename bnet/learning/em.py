@@ -14,12 +14,12 @@ import numpy as np
 from bnet.budget import MAX_SECONDS, Budget, Progress
 from bnet.display import Display, Displayed
 from bnet.errors import LimitError, check_number
-from bnet.factors.factor import Array, log
-from bnet.factors.indexing import Mask
+from bnet.factors.factor import log
+from bnet.factors.indexing import Array, Mask
 from bnet.learning.expectation import Expectation
 from bnet.learning.parameters import ParameterIndex, Prior
+from bnet.model import Network
 from bnet.model.dataset import Dataset, distinct
-from bnet.model.network import Network
 from bnet.text import duration
 
 MAX_ROUNDS = 500

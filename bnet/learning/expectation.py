@@ -10,13 +10,13 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from bnet.budget import Budget
-from bnet.factors.factor import Array, log
-from bnet.factors.indexing import Indices, Mask
+from bnet.factors.factor import log
+from bnet.factors.indexing import Array, Indices, Mask
 from bnet.graph.dag import Dag, components
 from bnet.inference.batch import cheaper_as_batch
 from bnet.learning.parameters import ParameterIndex
 from bnet.learning.part import Part
-from bnet.model.dataset import Dataset
+from bnet.model import Dataset
 
 
 class Expectation:

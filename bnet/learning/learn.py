@@ -11,16 +11,14 @@ from bnet import names
 from bnet.data.cells import MISSING, Reading, respellings
 from bnet.data.table import CaseTable, read_cases
 from bnet.errors import InputError, LimitError, check_number, check_type
-from bnet.factors.factor import Array
-from bnet.factors.indexing import Indices
+from bnet.factors.indexing import Array, Indices
 from bnet.learning.arcs import Arc, as_arcs, column_named, parents_of, resolved
 from bnet.learning.columns import MAX_STATES, ColumnStates, refuse_ambiguous, refuse_unfit
 from bnet.learning.em import Em, Fit, fit_parameters
 from bnet.learning.parameters import Prior
 from bnet.learning.structure import Search, learn_structure
 from bnet.learning.weights import filled_rows, refuse_counts, weights_of
-from bnet.model.dataset import Dataset
-from bnet.model.network import Network
+from bnet.model import Dataset, Network
 from bnet.text import count, listing
 
 
@@ -66,18 +64,12 @@ def learn(
     """
     em, columns, reading = em or Em(), columns or Columns(), reading or Reading()
     structure = Search() if structure is None else structure
-    for name, value, kind in [
-        ("em", em, Em),
-        ("columns", columns, Columns),
-        ("reading", reading, Reading),
-        ("a prior", prior or Prior(), Prior),
-    ]:
-        check_type(name, value, kind)
+    for value, kind in (em, Em), (columns, Columns), (reading, Reading), (prior or Prior(), Prior):
+        check_type(kind.__name__.lower(), value, kind)
     structure = structure if isinstance(structure, Network | Search) else as_arcs(structure)
     known = structure if isinstance(structure, Network) else None
-    if known and (
-        columns.bins or columns.default_bins or columns.hidden or columns.exact or columns.merge
-    ):
+    shaping = columns.bins, columns.default_bins, columns.hidden, columns.exact, columns.merge
+    if known and any(shaping):
         raise InputError(
             "--structure gives the variables and states; drop --bins, --hidden, --exact and --merge"
         )
@@ -154,12 +146,11 @@ def _discovered(
     joined: set[str] | None = None,
 ) -> Dataset:
     """With `joined`, the ends of given arcs, an unfit column that is in no arc is left out."""
-    exact, merged = (
+    exact, merged, kept = (
         {column_named(typed, table.columns) for typed in each}
-        for each in (columns.exact, columns.merge)
+        for each in (columns.exact, columns.merge, keep)
     )
     found = {name: ColumnStates(column, name in exact) for name, column in table.columns.items()}
-    kept = {column_named(typed, found) for typed in keep}
     bins = {column_named(typed, found): size for typed, size in columns.bins.items()}
     for name, each in list(found.items()):
         if columns.default_bins and name not in kept and each.is_measurement:

@@ -7,11 +7,8 @@ from typing import Literal
 import numpy as np
 
 from bnet.errors import check_choice, check_number
-from bnet.factors.factor import Array
-from bnet.factors.indexing import Mask, flat_index
-from bnet.model.cpd import Tabular
-from bnet.model.dataset import Dataset
-from bnet.model.network import Network
+from bnet.factors.indexing import Array, Mask, Segments, flat_index
+from bnet.model import Dataset, Network, Tabular
 
 
 @dataclass(frozen=True)
@@ -43,8 +40,8 @@ class ParameterIndex:
             each.name: slice(end - each.table.size, end)
             for each, end in zip(network, accumulate(self._entries), strict=True)
         }
-        self._widths = np.repeat([*network.sizes.values()], [len(each.table) for each in network])
-        self._starts = np.cumsum(self._widths) - self._widths
+        heights = [len(each.table) for each in network]
+        self._rows = Segments(np.repeat([*network.sizes.values()], heights))
 
     def pseudocounts(self, prior: Prior) -> Array:
         return np.repeat([prior.per_entry(entries) for entries in self._entries], self._entries)
@@ -63,14 +60,10 @@ class ParameterIndex:
             counts[span] = np.bincount(settings, weights, span.stop - span.start)
         return counts
 
-    def totals(self, vector: Array) -> Array:
-        """For each entry, the sum of its row."""
-        return np.repeat(np.add.reduceat(vector, self._starts), self._widths)
-
     def normalised(self, counts: Array) -> Array:
         """Rows that sum to 1. A row without counts is uniform."""
-        counts = np.where(self.totals(counts) > 0, counts, 1.0)
-        return counts / self.totals(counts)
+        counts = np.where(self._rows.reduced(np.add, counts) > 0, counts, 1.0)
+        return counts / self._rows.reduced(np.add, counts)
 
     def table(self, vector: Array, name: str) -> Array:
         return vector[self.spans[name]].reshape(self.network[name].table.shape)

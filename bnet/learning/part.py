@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet.budget import Budget
-from bnet.factors.factor import CASES, Array, Factor, Scope
-from bnet.factors.indexing import Cases, Indices
+from bnet.factors.factor import CASES, Factor, Scope
+from bnet.factors.indexing import Array, Cases, Indices
 from bnet.inference.batch import BatchPlan, indicator
 from bnet.learning.parameters import ParameterIndex
 from bnet.model.dataset import Dataset, distinct

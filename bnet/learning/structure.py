@@ -13,8 +13,7 @@ from typing import Literal
 import numpy as np
 
 from bnet.errors import InputError, LimitError, check_choice, check_number
-from bnet.factors.factor import Array
-from bnet.factors.indexing import Mask
+from bnet.factors.indexing import Array, Mask
 from bnet.learning.arcs import Arc, parents_of
 from bnet.learning.em import Em, Iterate, Optimiser
 from bnet.learning.expectation import completed

@@ -12,8 +12,7 @@ from collections import deque
 
 import numpy as np
 
-from bnet.factors.factor import Array
-from bnet.factors.indexing import Mask
+from bnet.factors.indexing import Array, Mask
 from bnet.learning.scores import TIE, FamilyScores
 
 _TENURE = 20  # steps for which a changed pair is left alone

@@ -7,8 +7,7 @@ import numpy as np
 from bnet.data.cells import CaseColumn
 from bnet.data.table import COUNT_TITLE, CaseTable
 from bnet.errors import InputError
-from bnet.factors.factor import Array
-from bnet.factors.indexing import Mask
+from bnet.factors.indexing import Array, Mask
 from bnet.model.dataset import distinct
 from bnet.text import shell_word
 
@@ -20,12 +19,10 @@ def filled_rows(table: CaseTable) -> Mask:
     """The rows with anything in a variable's column."""
     filled = np.zeros(table.rows, bool)
     for column in table.columns.values():
-        if not (texts := np.array([bool(text.strip()) for text in column.texts]))[
-            column.counts > 0
-        ].all():
-            filled |= texts[column.cells]
-        else:
+        texts = np.array([bool(text.strip()) for text in column.texts])
+        if texts[column.counts > 0].all():
             return np.ones(table.rows, bool)
+        filled |= texts[column.cells]
     return filled
 
 
@@ -43,12 +40,8 @@ def weights_of(column: CaseColumn, rows: Mask) -> Array:
 
 def _numbers(column: CaseColumn) -> Array:
     """The value of each text, with -1 for one that is no weight."""
-    return np.array(
-        [
-            float(x) if isinstance(x, Decimal) and 0 <= x <= _HEAVIEST else -1.0
-            for x in column.meanings
-        ]
-    )
+    numbers = (x if isinstance(x, Decimal) else -1 for x in column.meanings)
+    return np.array([float(x) if 0 <= x <= _HEAVIEST else -1.0 for x in numbers])
 
 
 def refuse_counts(table: CaseTable, rows: Mask, explained: set[str]) -> None:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from bnet.errors import InputError
-from bnet.factors.factor import Array, Factor, Scope
-from bnet.factors.indexing import Indices
+from bnet.factors.factor import Factor, Scope
+from bnet.factors.indexing import Array, Indices
 
 MAX_ENTRIES = 50_000_000  # in all the CPTs of a network together
 _SMALL = 256  # entries of a CPT that is not worth decomposing

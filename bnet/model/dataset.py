@@ -9,8 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from bnet.errors import LimitError
-from bnet.factors.factor import Array
-from bnet.factors.indexing import Indices, Mask
+from bnet.factors.indexing import Array, Indices, Mask
 from bnet.model.cpd import MAX_ENTRIES
 from bnet.model.network import Network
 from bnet.model.variable import Variable
@@ -60,9 +59,8 @@ class Dataset:
         """The cases so many times over. A heavy row is split, so that its gaps are drawn often."""
         if self.weights is None:
             return Dataset(self.states, {n: np.tile(c, copies) for n, c in self.codes.items()})
-        rows = np.ceil(self.weights * min(copies, max(_SPLIT_ROWS, len(self)) / self.cases)).astype(
-            int
-        )
+        splits = min(copies, max(_SPLIT_ROWS, len(self)) / self.cases)
+        rows = np.ceil(self.weights * splits).astype(int)
         codes = {name: column.repeat(rows) for name, column in self.codes.items()}
         return Dataset(self.states, codes, (self.weights * copies / rows).repeat(rows))
 

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from bnet.errors import LimitError
-from bnet.factors.factor import Array
+from bnet.factors.indexing import Array
 from bnet.model.network import Network
 from bnet.model.question import Finding
 

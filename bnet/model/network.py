@@ -1,23 +1,25 @@
 """A Bayesian network: a directed acyclic graph with a CPD for each variable."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from bnet import names
 from bnet.display import Display, Displayed
 from bnet.errors import InputError, check_number, check_type
-from bnet.factors.factor import Array, Factor
+from bnet.factors.factor import Factor
+from bnet.factors.indexing import Array
 from bnet.graph.dag import Dag
 from bnet.model.annotations import Comment, Property
 from bnet.model.cpd import NoisyMax, Tabular, are_distributions
 from bnet.model.variable import Variable
-from bnet.text import count, listing
+from bnet.text import count, listing, repeated
 
 
 class Network(Displayed):
@@ -48,7 +50,7 @@ class Network(Displayed):
         for variable in variables:
             self._check(variable)
         if len(self) < len(variables):
-            [(twice, _)] = Counter(each.name for each in variables).most_common(1)
+            twice = repeated(each.name for each in variables)
             raise InputError(f"two variables are named {twice}; rename one")
         _check_rows(variables)
         self.dag = Dag({each.name: each.parents for each in self})
@@ -159,13 +161,8 @@ class Network(Displayed):
 
     def with_variables(self, variables: Iterable[Variable]) -> "Network":
         """A network of other variables, with this one's name, comments, properties and sources."""
-        return Network(
-            variables,
-            self.name,
-            comments=self.comments,
-            properties=self.properties,
-            sources=self.sources,
-        )
+        kept: dict[str, Any] = {"comments": self.comments, "properties": self.properties}
+        return Network(variables, self.name, sources=self.sources, **kept)
 
     def with_probability(
         self, name: str, state: str, probability: float, given: Mapping[str, str] | None = None
@@ -184,24 +181,16 @@ class Network(Displayed):
             )
         for parent in variable.parents:
             row = row * self.sizes[parent] + self[parent].state(str(setting[parent]))
-        table, others = (
-            variable.table.copy(),
-            np.arange(len(variable.states)) != variable.state(state),
-        )
+        table = variable.table.copy()
+        others = np.arange(len(variable.states)) != variable.state(state)
         rest = table[row] * others if table[row, others].any() else 1.0 * others
         table[row] = np.where(others, rest / (rest.sum() or 1) * (1 - probability), probability)
         return self.replacing(replace(variable, cpd=Tabular(table)))
 
     def intervene(self, distributions: Mapping[str, Array]) -> "Network":
         """Pearl's do: cut the arcs into these variables and give each the table named."""
-        if not distributions:
-            return self
-        return self.replacing(
-            *(
-                replace(self[name], parents=(), cpd=Tabular(row))
-                for name, row in distributions.items()
-            )
-        )
+        cut = (replace(self[n], parents=(), cpd=Tabular(row)) for n, row in distributions.items())
+        return self.replacing(*cut) if distributions else self
 
 
 def _check_rows(variables: list[Variable]) -> None:

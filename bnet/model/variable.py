@@ -9,7 +9,8 @@ from typing import Any
 from bnet import names
 from bnet.display import Display, Displayed
 from bnet.errors import InputError, LimitError
-from bnet.factors.factor import Array, Scope
+from bnet.factors.factor import Scope
+from bnet.factors.indexing import Array
 from bnet.model.annotations import Comment, Property
 from bnet.model.cpd import CPD, MAX_ENTRIES, Tabular
 from bnet.text import amount, listing

@@ -8,16 +8,9 @@ import numpy as np
 
 from bnet import names
 from bnet.errors import InputError, check_number, check_type
-from bnet.model.network import Network
-from bnet.model.question import Finding, Question
-from bnet.model.variable import Variable
-from bnet.questions.reading import (
-    parse_findings,
-    parse_names,
-    parse_question,
-    set_finding,
-    soft_finding,
-)
+from bnet.model import Finding, Network, Question, Variable
+from bnet.questions import reading
+from bnet.questions.reading import parse_findings, parse_names, parse_question
 from bnet.text import listing
 
 # Findings as typed, or a mapping of variables to values (see `finding_of`), or `Finding`s.
@@ -74,9 +67,13 @@ def finding_of(network: Network, name: str, value: Any) -> Finding:
     if isinstance(value, Mapping):
         for weight in value.values():
             check_number(f"a likelihood of {variable.name}", weight, 0)
-        return soft_finding(variable, "likelihood", [(str(s), str(w)) for s, w in value.items()])
+        return reading.soft_finding(
+            variable, "likelihood", [(str(s), str(w)) for s, w in value.items()]
+        )
     if isinstance(value, list | tuple | set | frozenset):
-        return set_finding(variable, "member", sorted(_state(variable, each) for each in value))
+        return reading.set_finding(
+            variable, "member", sorted(_state(variable, each) for each in value)
+        )
     return Finding.of(variable, _state(variable, value))
 
 
@@ -92,3 +89,8 @@ def _is_missing(value: object) -> bool:
     return (
         value is None or (isinstance(value, float) and math.isnan(value)) or repr(value) == "<NA>"
     )
+
+
+def listed_names(network: Network, texts: Iterable[str]) -> list[str]:
+    """The variables of several lists, as a repeated option gives them."""
+    return [name for text in texts for name in as_names(network, text)]

@@ -6,19 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from bnet.errors import InputError
-from bnet.model.network import Network
-from bnet.model.question import (
-    Finding,
-    Independence,
-    Question,
-    setting_text,
-    state_text,
-    variable_text,
-)
-from bnet.model.variable import Variable
+from bnet.model import Finding, Independence, Network, Question, Variable
+from bnet.model.question import setting_text, state_text, variable_text
 from bnet.questions.syntax import parse
 from bnet.source import Phrase
-from bnet.text import listing, underflows, unquoted
+from bnet.text import listing, repeated, underflows, unquoted
 
 _SETTING = re.compile(r'("(?:[^"\\]|\\.)*"|[^=\s]+)\s*=\s*(.+)', re.DOTALL)
 
@@ -78,9 +70,7 @@ def parse_independence(network: Network, text: str, given: Iterable[str] = ()) -
     if not left:
         raise InputError("name a variable on the left, as in 'A ; B | F'")
     question = Independence(left, right, tuple(dict.fromkeys((*after, *given))))
-    names = [*question.left, *question.right, *question.given]
-    if len(set(names)) < len(names):
-        twice = next(name for name in names if names.count(name) > 1)
+    if twice := repeated([*question.left, *question.right, *question.given]):
         raise InputError(f"{twice} is in two parts of '{question}'; keep it in one")
     return question
 

@@ -1,13 +1,12 @@
 """From the text of a question to its tree, by `grammars/question.lark`."""
 
 import re
-from functools import cache
 from typing import cast
 
-from lark import Lark, UnexpectedInput
+from lark import UnexpectedInput
 
 from bnet.errors import InputError
-from bnet.model.network import Network
+from bnet.model import Network
 from bnet.names import decoded
 from bnet.source import Phrase, Source, grammar, stopped_at
 from bnet.text import listing, unquoted
@@ -30,15 +29,10 @@ _MISTAKES = {  # \0 marks where reading stopped
 _WORD = re.compile(r"\\?\w{1,40}|.", re.DOTALL)
 
 
-@cache
-def _parser(start: str) -> Lark:
-    return grammar("question", start=start, tree_class=Phrase)
-
-
 def parse(network: Network, text: str, start: str) -> Phrase:
     source = Source.of("", decoded(text))
     try:
-        return cast(Phrase, _parser(start).parse(source.text))
+        return cast(Phrase, grammar("question", start, tree_class=Phrase).parse(source.text))
     except UnexpectedInput as error:
         text = source.text
         at, ended = stopped_at(error, text)

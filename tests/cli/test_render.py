@@ -8,9 +8,10 @@ from markdown_it import MarkdownIt
 
 import bnet
 from bnet import Network, Variable
-from bnet.cli.render.blocks import BAR, Column, Heading, Math, Sub, Table, Text, Twig, field
+from bnet.cli.render import Column, Heading, Math, Sub, Table, Text, Twig
 from bnet.cli.render.latex import latex
 from bnet.cli.render.markdown import markdown
+from bnet.cli.reports import BAR, field
 from tests.oracle import binary
 
 AWKWARD = [

@@ -1,25 +1,26 @@
 """List every fault in network files, with line and column."""
 
 import os
+import sys
 from collections.abc import Iterator
 
 import click
 
-from bnet.analysis.checking import Remark, check
+from bnet import BnetError, Remark, check
 from bnet.cli import NO, complain, note, options
-from bnet.cli.files import Files, expanded, reading_options
-from bnet.cli.render.blocks import Block, Column, Heading, Table
-from bnet.cli.render.output import Report, emit
-from bnet.errors import BnetError
+from bnet.cli.files import expanded
+from bnet.cli.invocation import Invocation
+from bnet.cli.render import Block, Column, Heading, Report, Table
+from bnet.cli.render.output import emit
 from bnet.text import count, printable
 
 
 @click.command("check")
 @click.argument("nets", metavar="NET...", nargs=-1, required=True)
 @click.option("--strict", is_flag=True, help="Count warnings as faults.")
-@options.format_option
-@reading_options
-def command(nets: tuple[str, ...], strict: bool, output_format: str, files: Files) -> None:
+@options.formats
+@options.files
+def command(run: Invocation, nets: tuple[str, ...], strict: bool) -> None:
     """List every fault in the files as file:line:column: message, and exit 1 if there is any.
 
     Warnings name rescaled rows, states that can never occur, parents with no effect and isolated
@@ -34,8 +35,8 @@ def command(nets: tuple[str, ...], strict: bool, output_format: str, files: File
     code, reports = 0, []
     for net in expanded(nets):
         try:
-            path = files.input(net)
-            remarks = check(path, encoding=files.encoding, first_parent=files.first_parent)
+            path = run.input(net)
+            remarks = check(path, encoding=run.encoding, first_parent=run.first_parent)
         except BnetError as error:
             code = max(code, complain(error))
             continue
@@ -43,13 +44,13 @@ def command(nets: tuple[str, ...], strict: bool, output_format: str, files: File
             remarks = [remark._replace(warning=False) for remark in remarks]
         if not all(remark.warning for remark in remarks):
             code = max(code, NO)
-        if output_format == "table":
+        if run.format == "table":
             _show("<stdin>" if net == "-" else net, remarks)
         else:
             reports.append(_report(net, remarks))
     if reports:
-        emit(reports, output_format)
-    click.get_current_context().exit(code)
+        emit(reports, run.format)
+    sys.exit(code)
 
 
 def _show(net: str, remarks: list[Remark]) -> None:

@@ -3,7 +3,9 @@
 import click
 
 from bnet import formats
-from bnet.cli.files import Files, reading_options, tell
+from bnet.cli import options
+from bnet.cli.files import tell
+from bnet.cli.invocation import Invocation
 from bnet.formats.builder import build
 from bnet.formats.registry import WRITABLE, target
 from bnet.formats.writer import Writer
@@ -12,14 +14,14 @@ from bnet.formats.writer import Writer
 @click.command("convert")
 @click.argument("net")
 @click.argument("out")
-@click.option(
+@options.choice(
     "--to",
-    type=click.Choice(WRITABLE, case_sensitive=False),
+    WRITABLE,
+    f"One of {', '.join(WRITABLE)}. [default: by the suffix of OUT, or else bif]",
     metavar="FORMAT",
-    help=f"One of {', '.join(WRITABLE)}. [default: by the suffix of OUT, or else bif]",
 )
-@reading_options
-def command(net: str, out: str, to: str | None, files: Files) -> None:
+@options.files
+def command(run: Invocation, net: str, out: str, to: str | None) -> None:
     """Write the network NET to the file OUT, or to standard output for -.
 
     Digits, comments and properties stay as they were typed. Notes say what the format cannot hold,
@@ -32,6 +34,6 @@ def command(net: str, out: str, to: str | None, files: Files) -> None:
       bnet convert nets/rain.bif nets/rain.bif
       bnet convert asia - --to net
     """
-    files.output(out, to := target(out, to))
-    draft = files.read(net)
+    run.output(out, to := target(out, to))
+    draft = run.read(net)
     tell(formats.write(Writer(build(draft), to, draft), out))

@@ -2,17 +2,14 @@
 
 import os
 import re
+import sys
 
 import click
 
-from bnet.analysis.effects import diff
+from bnet import BnetError, Network, diff
 from bnet.cli import NO, complain, note, options
-from bnet.cli.files import Files
-from bnet.cli.render.output import emit
+from bnet.cli.invocation import Invocation
 from bnet.cli.reports.diff import DiffReport
-from bnet.errors import BnetError
-from bnet.inference.exact import Engine
-from bnet.model.network import Network
 
 _ABSENT = {"/dev/null", os.devnull}  # how git names the other side of an added or deleted file
 _GIT_MODE = re.compile(r"[0-7]{6}|\.")
@@ -26,31 +23,27 @@ def _tolerance(ctx: click.Context, _: click.Parameter, value: float) -> float:
 
 @click.command("diff")
 @click.argument("nets", metavar="OLD NEW", nargs=-1)
-@click.option(
-    "--question",
-    "questions",
-    metavar="QUESTION",
-    multiple=True,
-    help="Show the effect on this answer. [default: on all marginals]",
+@options.repeatable(
+    "--question questions",
+    "QUESTION",
+    "Show the effect on this answer. [default: on all marginals]",
 )
 @click.option("--no-effect", is_flag=True, help="List the changes only, with no inference.")
-@click.option(
+@options.option(
     "--tolerance",
+    "GAP",
+    "Probabilities this close are the same. [default: 0]",
     type=float,
     default=0.0,
-    metavar="GAP",
     callback=_tolerance,
-    help="Probabilities this close are the same. [default: 0]",
 )
-@options.answer_options
+@options.answer
 def command(
+    run: Invocation,
     nets: tuple[str, ...],
     questions: tuple[str, ...],
     no_effect: bool,
     tolerance: float,
-    output_format: str,
-    engine: Engine,
-    files: Files,
 ) -> None:
     """Compare the networks OLD and NEW: exit 0 if they mean the same, 1 if they differ.
 
@@ -68,20 +61,20 @@ def command(
     """
 
     def show(paths: tuple[str, str], names: tuple[str, str]) -> bool:
-        old, new = (Network([]) if path in _ABSENT else files.load(path) for path in paths)
+        old, new = (Network([]) if path in _ABSENT else run.load(path) for path in paths)
         asked = None if not (questions or no_effect) else questions
-        found = diff(old, new, asked, tolerance, engine=engine)
+        found = diff(old, new, asked, tolerance, engine=run.engine)
         for remark in found.notes:
             note(remark, "Note:")
         report = DiffReport(names, old, new, found.difference, found.effects, found.same, tolerance)
-        emit([report.report(output_format)], output_format)
+        run.emit(report.report(run.format))
         return found.same
 
     if questions and no_effect:
         raise click.UsageError("--question asks for an effect; drop it or --no-effect")
     match nets:
         case old, new:
-            click.get_current_context().exit(0 if show((old, new), (old, new)) else NO)
+            sys.exit(0 if show((old, new), (old, new)) else NO)
         case path, old, _, old_mode, new, _, new_mode, *renamed if all(
             map(_GIT_MODE.fullmatch, (old_mode, new_mode))
         ):

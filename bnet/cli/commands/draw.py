@@ -5,56 +5,48 @@ import sys
 import click
 
 from bnet.cli import options
-from bnet.cli.files import Files, reading_options
-from bnet.cli.render.output import FORMATS, emit
+from bnet.cli.invocation import Invocation
+from bnet.cli.render.output import OUTPUT_FORMATS, emit
 from bnet.cli.reports import draw as reports
 from bnet.drawing.export import FORMS, form_of
 from bnet.drawing.views import View, draw
-from bnet.inference.exact import Engine
-from bnet.questions.reading import parse_names
+from bnet.questions.arguments import listed_names
 
 
 @click.command("draw")
-@options.network_argument
-@options.output_option("Write .dot, .mmd, .svg, .png or .pdf.", None)
-@options.findings_options
+@click.argument("net")
+@options.output("Write .dot, .mmd, .svg, .png or .pdf.", None)
+@options.findings
 @click.option("--moral", is_flag=True, help="Draw the moral graph.")
 @click.option("--triangulated", is_flag=True, help="Draw the moral graph with its fill-ins.")
 @click.option("--jtree", is_flag=True, help="Draw the junction tree.")
-@options.order_option(
+@options.order(
     "Variables to eliminate first (A,B,... or @FILE), or a heuristic. "
-    "On its own it implies --triangulated.",
+    "On its own it implies --triangulated."
 )
-@click.option("--dsep", metavar="QUESTION", help="Mark an open path, as for 'A ; B | F'.")
-@click.option("--around", metavar="VARIABLES", multiple=True, help="Only their Markov blankets.")
-@click.option(
-    "--radius", type=click.IntRange(0), metavar="N", help="Blankets to go out by. [default: 1]"
-)
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice([*FORMATS, *FORMS], case_sensitive=False),
-    metavar="NAME",
-    help=f"table (the terminal), json, csv, markdown, latex, {', '.join(FORMS)}. "
+@options.option("--dsep", "QUESTION", "Mark an open path, as for 'A ; B | F'.")
+@options.repeatable("--around", "VARIABLES", "Only their Markov blankets.")
+@options.whole("--radius", 0, "Blankets to go out by. [default: 1]")
+@options.choice(
+    "--format form",
+    [*OUTPUT_FORMATS, *FORMS],
+    f"table (the terminal), json, csv, markdown, latex, {', '.join(FORMS)}. "
     "[default: by -o, or table]",
+    metavar="NAME",
 )
-@options.memory_option
-@reading_options
+@options.memory
+@options.files
 def command(
+    run: Invocation,
     net: str,
     output: str | None,
-    given: tuple[str, ...],
-    evidence: tuple[str, ...],
     moral: bool,
     triangulated: bool,
     jtree: bool,
-    order: str | None,
     dsep: str | None,
     around: tuple[str, ...],
     radius: int | None,
     form: str | None,
-    engine: Engine,
-    files: Files,
 ) -> None:
     """Draw the network NET. With findings, each variable shows its posterior; --given "" shows
     the priors. SVG, PNG and PDF need the draw extra.
@@ -67,27 +59,27 @@ def command(
       bnet draw burglary --dsep "T ; R | L"
       bnet draw asia --around C --format mermaid
     """
-    view = _view(moral, triangulated, jtree, order)
+    view = _view(moral, triangulated, jtree, run.order)
     form = form or ("table" if output is None else form_of(output))
-    if output is not None and form in FORMATS:
+    if output is not None and form in OUTPUT_FORMATS:
         raise click.UsageError(f"-o writes {', '.join(FORMS)}; for {form}, redirect with >")
     if form in ("png", "pdf") and output in (None, "-") and sys.stdout.isatty():
         raise click.UsageError(f"a terminal cannot show {form}; add -o picture.{form}")
     if radius is not None and not around:
         raise click.UsageError("--radius goes with --around")
-    files.output(output or "-")
-    network = files.load(net)
-    first, heuristic = options.elimination_order(network, files, order)
+    run.output(output or "-")
+    network = run.load(net)
+    first, heuristic = run.elimination_order(network)
     picture = draw(
         network,
         view,
-        given=options.findings(network, files, given, evidence) if given or evidence else None,
+        given=run.findings(network) if run.given or run.evidence else None,
         dsep=dsep,
-        around=[name for text in around for name in parse_names(network, text)],
+        around=listed_names(network, around),
         radius=1 if radius is None else radius,
         order=first,
         heuristic=heuristic,
-        engine=engine,
+        engine=run.engine,
     )
     if form in FORMS:
         reports.save(picture, output or "-", form)

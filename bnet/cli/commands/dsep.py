@@ -1,35 +1,34 @@
 """Tell whether variables are d-separated, and why."""
 
+import sys
+
 import click
 
+from bnet import InputError
 from bnet.cli import NO, options
-from bnet.cli.files import Files, reading_options
-from bnet.cli.render.output import emit
+from bnet.cli.invocation import Invocation
 from bnet.cli.reports import dsep as reports
-from bnet.errors import InputError
-from bnet.questions.reading import parse_independence, parse_names
+from bnet.questions.arguments import listed_names
+from bnet.questions.reading import parse_independence
 
 
 @click.command("dsep", cls=options.QuestionCommand)
-@options.network_argument
+@click.argument("net")
 @click.argument("words", metavar="[QUESTION]", nargs=-1)
-@click.option("--given", metavar="VARIABLES", multiple=True, help="As after the bar.")
+@options.repeatable("--given", "VARIABLES", "As after the bar.")
 @click.option("--separator", is_flag=True, help="Find a smallest separating set; exit 1 if none.")
-@click.option(
-    "--expect",
-    type=click.Choice(["separated", "connected"], case_sensitive=False),
-    help="Exit 0 if it is as expected, and 1 if not.",
+@options.choice(
+    "--expect", ["separated", "connected"], "Exit 0 if it is as expected, and 1 if not."
 )
-@options.format_option
-@reading_options
+@options.formats
+@options.files
 def command(
+    run: Invocation,
     net: str,
     words: tuple[str, ...],
     given: tuple[str, ...],
     separator: bool,
     expect: str | None,
-    output_format: str,
-    files: Files,
 ) -> None:
     """Tell whether two sets of variables are d-separated: exit 0 if so, 1 if they are connected.
 
@@ -46,8 +45,8 @@ def command(
     """
     if separator and expect:
         raise click.UsageError("--separator and --expect both set the exit code; use one")
-    network = files.load(net)
-    observed = [name for text in given for name in parse_names(network, text)]
+    network = run.load(net)
+    observed = listed_names(network, given)
     question = parse_independence(network, " ".join(words), observed) if words else None
     if (separator or expect) and not (question and question.right):
         raise InputError("--separator and --expect need two sides, as in 'A ; B | F'")
@@ -63,5 +62,5 @@ def command(
     else:
         report = reports.verdict(network, question)
         holds = report.value == (expect or "separated")
-    emit([report], output_format)
-    click.get_current_context().exit(0 if holds else NO)
+    run.emit(report)
+    sys.exit(0 if holds else NO)

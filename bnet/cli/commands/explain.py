@@ -2,23 +2,18 @@
 
 import click
 
-from bnet.analysis.explanation import explain
+from bnet import explain
 from bnet.cli import options
-from bnet.cli.files import Files
-from bnet.cli.render.output import emit
+from bnet.cli.invocation import Invocation
 from bnet.cli.reports import explain as reports
-from bnet.inference.exact import Engine
-from bnet.model.network import Network
-from bnet.model.question import Question
 
 
 @click.command("explain", cls=options.QuestionCommand)
-@options.network_argument
+@click.argument("net")
 @click.argument("text", metavar="QUESTION")
-@options.question_options
-def command(
-    network: Network, question: Question, output_format: str, engine: Engine, files: Files
-) -> None:
+@options.findings
+@options.answer
+def command(run: Invocation, net: str, text: str) -> None:
     """Show the way from prior to posterior: the answer without each finding and with it alone,
     its weight of evidence in bits, and whether the findings conflict.
 
@@ -30,5 +25,6 @@ def command(
       bnet explain asia "t | r,-d,-f" --format json
       bnet explain asia "C | v,f,d" --format value   # the weightiest finding
     """
-    found = explain(network, question, engine=engine)
-    emit([reports.report(network, question, found)], output_format)
+    network, question = run.question(net, text)
+    found = explain(network, question, engine=run.engine)
+    run.emit(reports.report(network, question, found))

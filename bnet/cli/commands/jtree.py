@@ -4,13 +4,13 @@ import math
 
 import click
 
-from bnet.analysis.structure import jtree
+from bnet import jtree
 from bnet.cli import options
-from bnet.cli.files import Files
-from bnet.cli.render.output import Report, emit
+from bnet.cli.invocation import Invocation
+from bnet.cli.render import Report
+from bnet.cli.render.output import emit
 from bnet.cli.render.progress import progress_bar
 from bnet.cli.reports import jtree as reports
-from bnet.inference.exact import Engine
 from bnet.model.evidence import intervene
 from bnet.model.question import names_text
 
@@ -20,7 +20,7 @@ _MOST_SECONDS = 86_400
 
 @click.command("jtree")
 @click.argument("net", metavar="NET", required=False)
-@options.order_option(
+@options.order(
     "Variables to eliminate first (A,B,... or @FILE), or a heuristic: min-fill, "
     "weighted-min-fill, min-size, min-degree. On its own, print the order chosen.",
     metavar="[ORDER]",
@@ -33,26 +33,16 @@ _MOST_SECONDS = 86_400
     is_flag=True,
     help="Propagate, and show each clique's and separator's table. Findings imply it.",
 )
-@click.option(
-    "--optimize",
-    "seconds",
+@options.option(
+    "--optimize seconds",
+    "SECONDS",
+    "Search this long for an order with a smaller tree, and print it in full.",
     type=click.FloatRange(0, _MOST_SECONDS, min_open=True),
-    metavar="SECONDS",
-    help="Search this long for an order with a smaller tree, and print it in full.",
 )
-@options.findings_options
-@options.answer_options
+@options.findings
+@options.answer
 def command(
-    net: str | None,
-    order: str | None,
-    steps: bool,
-    tables: bool,
-    seconds: float | None,
-    given: tuple[str, ...],
-    evidence: tuple[str, ...],
-    output_format: str,
-    engine: Engine,
-    files: Files,
+    run: Invocation, net: str | None, steps: bool, tables: bool, seconds: float | None
 ) -> None:
     """Build a junction tree of the network NET, or a forest if NET is in several parts.
 
@@ -65,29 +55,29 @@ def command(
       bnet jtree asia --order
       bnet jtree asia --optimize 5 --order > order.txt    # for --order @order.txt
     """
-    if net is None:
-        if order in (None, _BARE):
-            raise click.UsageError("Missing argument 'NET'.")
-        net, order = str(order), _BARE  # in `--order NET`, click took NET for the order
-    if order == _BARE and (steps or tables or given or evidence):
+    if net is None and run.order in (None, _BARE):
+        raise click.UsageError("Missing argument 'NET'.")
+    if only_order := net is None or run.order == _BARE:
+        net, run.order = net or run.order, None  # in `--order NET`, click took NET for the order
+    if only_order and (steps or tables or run.given or run.evidence):
         raise click.UsageError("on its own, --order prints only the order; give it one, or drop it")
     if seconds is not None and math.isnan(seconds):
         raise click.UsageError("--optimize takes a number of seconds")
-    network = files.load(net)
-    first, heuristic = options.elimination_order(network, files, None if order == _BARE else order)
-    findings = options.findings(network, files, given, evidence)
+    network = run.load(str(net))
+    first, heuristic = run.elimination_order(network)
+    findings = run.findings(network)
     changed = intervene(network, findings)
     tree = start = jtree(changed, first, heuristic)
     if seconds:
         with progress_bar("Searching") as progress:
             tree = jtree(changed, start.order, optimize=seconds, progress=progress)
-    if order == _BARE and output_format in ("table", "value"):
+    if only_order and run.format in ("table", "value"):
         emit([Report([], {}, [], names_text(tree.order))], "value")
         return
     report = reports.report(tree, start if seconds else None)
     if steps or tables or findings:
         from bnet.cli.reports.steps import trees
 
-        tables = tables or bool(findings)
-        report = trees.extended(report, network, tree, findings, engine, steps=steps, tables=tables)
-    emit([report], output_format)
+        shown = {"steps": steps, "tables": tables or bool(findings)}
+        report = trees.extended(report, network, tree, findings, run.engine, **shown)
+    run.emit(report)

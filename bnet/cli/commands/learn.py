@@ -1,29 +1,19 @@
 """Learn a network from a table of cases."""
 
-from dataclasses import replace
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from bnet import formats
+from bnet import Budget, Columns, Em, Network, Prior, Reading, Score, Search, formats, learn
 from bnet.cli import note, options
-from bnet.cli.cases import cases_options
-from bnet.cli.files import Files
+from bnet.cli.invocation import Invocation
 from bnet.cli.render.progress import progress_bar
 from bnet.cli.reports import learn as reports
-from bnet.data.cells import Reading
 from bnet.formats import registry
-from bnet.inference.exact import Engine
 from bnet.learning.arcs import Arc, parse_arcs
-from bnet.learning.em import Em
-from bnet.learning.learn import Columns, learn
-from bnet.learning.parameters import Prior
-from bnet.learning.scores import Score
-from bnet.learning.structure import Search
-from bnet.model.network import Network
 
-_SEARCH = ("method", "target", "score", "require", "forbid", "max_parents")
+_STRUCTURE = ("structure", "arcs", "method", "target", "score", "require", "forbid", "max_parents")
 
 
 def _arcs(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list[Arc] | None:
@@ -48,67 +38,57 @@ def _positive(_: click.Context, __: click.Parameter, size: float) -> float:
     return size
 
 
-def _choice(*choices: str) -> dict[str, Any]:
-    kind = click.Choice(choices, case_sensitive=False)
-    return {"type": kind, "default": choices[0], "show_default": True}
-
-
-_ARCS: dict[str, Any] = {"metavar": "ARCS", "multiple": True, "callback": _arcs}
+def _choice(name: str, choices: str, help: str) -> options.Decorator:
+    return options.choice(name, names := choices.split(), help, default=names[0], show_default=True)
 
 
 @click.command("learn")
 @click.argument("cases")
-@options.output_option("In the format of its suffix. [default: BIF on standard output]")
-@click.option("--structure", metavar="NET", help="Take variables, states and arcs from a network.")
-@click.option("--arcs", **_ARCS, help="The arcs between the columns, as in 'A->B, B->C'.")
-@click.option("--prior", **_choice("bdeu", "laplace", "none"), help="What to add to the counts.")
-@click.option(
+@options.output("In the format of its suffix. [default: BIF on standard output]")
+@options.option("--structure", "NET", "Take variables, states and arcs from a network.")
+@options.repeatable(
+    "--arcs", "ARCS", "The arcs between the columns, as in 'A->B, B->C'.", callback=_arcs
+)
+@_choice("--prior", "bdeu laplace none", "What to add to the counts.")
+@options.option(
     "--sample-size",
+    "N",
+    "The cases that BDeu imagines, as a prior and as a score. [default: 1]",
     default=1.0,
-    metavar="N",
     callback=_positive,
-    help="The cases that BDeu imagines, as a prior and as a score. [default: 1]",
 )
-@click.option(
-    "--method", **_choice("tabu", "chow-liu", "naive-bayes", "tan"), help="How to choose arcs."
-)
-@click.option("--target", metavar="COLUMN", help="The class to predict, or the root of a tree.")
-@click.option("--score", **_choice("bic", "bdeu"), help="What the tabu search climbs.")
-@click.option("--require", **_ARCS, help="Arcs that the search must keep.")
-@click.option("--forbid", **_ARCS, help="Arcs that the search may not add.")
-@click.option("--max-parents", type=click.IntRange(0), metavar="N", help="For each variable.")
-@click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave out. Repeat for more.")
-@click.option(
+@_choice("--method", "tabu chow-liu naive-bayes tan", "How to choose arcs.")
+@options.option("--target", "COLUMN", "The class to predict, or the root of a tree.")
+@_choice("--score", "bic bdeu", "What the tabu search climbs.")
+@options.repeatable("--require", "ARCS", "Arcs that the search must keep.", callback=_arcs)
+@options.repeatable("--forbid", "ARCS", "Arcs that the search may not add.", callback=_arcs)
+@options.whole("--max-parents", 0, "For each variable.")
+@options.repeatable("--ignore", "COLUMN", "Leave out. Repeat for more.")
+@options.repeatable(
     "--bins",
-    metavar="[COLUMN=]N",
-    multiple=True,
+    "[COLUMN=]N",
+    "Cut a column, or every measurement, into N ranges of about equally many rows.",
     callback=_sizes,
-    help="Cut a column, or every measurement, into N ranges of about equally many rows.",
 )
-@click.option(
+@options.repeatable(
     "--hidden",
-    metavar="NAME[=N]",
-    multiple=True,
+    "NAME[=N]",
+    "A variable of --arcs that has no column, with 2 or N states.",
     callback=_sizes,
-    help="A variable of --arcs that has no column, with 2 or N states.",
 )
-@click.option("--weights", metavar="COLUMN", help="Each row counts as that many cases.")
-@click.option(
-    "--exact", metavar="COLUMN", multiple=True, help="AA and Aa, or 1.1 and 1.10, differ in it."
-)
-@click.option("--merge", metavar="COLUMN", multiple=True, help="They are one state in it.")
-@click.option(
+@options.option("--weights", "COLUMN", "Each row counts as that many cases.")
+@options.repeatable("--exact", "COLUMN", "AA and Aa, or 1.1 and 1.10, differ in it.")
+@options.repeatable("--merge", "COLUMN", "They are one state in it.")
+@options.whole(
     "--restarts",
-    type=click.IntRange(0),
-    metavar="N",
-    help="Further runs of EM, from random tables. [default: 2, or 10 with hidden variables]",
+    0,
+    "Further runs of EM, from random tables. [default: 2, or 10 with hidden variables]",
 )
-@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="For EM. [default: 0]")
-@options.memory_option
-@cases_options
-def command(
-    cases: str, output: str, engine: Engine, files: Files, reading: Reading, **given: Any
-) -> None:
+@options.whole("--seed", 0, "For EM. [default: 0]", default=0)
+@options.memory
+@options.cases
+@options.files
+def command(run: Invocation, cases: str, output: str, **given: Any) -> None:
     """Learn a network from CASES, a CSV, TSV or Parquet file, or - for a pipe.
 
     With --structure or --arcs, learn only the tables; without, the arcs too. Empty cells and
@@ -122,47 +102,31 @@ def command(
       bnet learn cases.csv --method tan --target Cancer
     """
     written_as = registry.target(output, None)
-    files.output(output, written_as)
-    files.input(cases)
-    structure, bins = _structure(given, files), given["bins"]
+    run.output(output, written_as)
+    run.input(cases)
+    structure, bins = _structure(given, run), given["bins"]
     prior = Prior(given["prior"], given["sample_size"])
-    default_bins = bins.pop("", None)
-    budget = replace(engine.budget, progress=None, advice="fewer arcs or fewer hidden variables")
+    named = {name: given[name] for name in ("ignore", "hidden", "weights", "exact", "merge")}
+    columns = Columns(default_bins=bins.pop("", None), bins=bins, **named)
+    advice, reading = "fewer arcs or fewer hidden variables", Reading(run.encoding, **run.cases)
+    budget = Budget(run.engine.budget.max_memory, None, advice)
     with progress_bar("Learning") as progress:
-        learned = learn(
-            cases,
-            structure,
-            prior=prior,
-            em=Em(given["restarts"], given["seed"], budget, progress),
-            columns=Columns(
-                given["ignore"],
-                bins,
-                default_bins,
-                given["hidden"],
-                given["weights"],
-                given["exact"],
-                given["merge"],
-            ),
-            reading=reading,
-        )
+        em = Em(given["restarts"], given["seed"], budget, progress)
+        learned = learn(cases, structure, prior=prior, em=em, columns=columns, reading=reading)
     losses = formats.save(learned.network, output, to=written_as)
     reports.tell(learned, prior, structure if isinstance(structure, Search) else None)
     for loss in losses:
         note(loss)
 
 
-def _structure(given: dict[str, Any], files: Files) -> Network | list[Arc] | Search:
+def _structure(given: dict[str, Any], run: Invocation) -> Network | list[Arc] | Search:
     source = click.get_current_context().get_parameter_source
-    typed = [
-        name for name in ("structure", "arcs", *_SEARCH) if source(name) != ParameterSource.DEFAULT
-    ]
-    if len(typed) > 1 and typed[0] not in _SEARCH:
-        other = typed[1].replace("_", "-")
-        raise click.UsageError(
-            f"--{typed[0]} gives all the arcs, so --{other} has no use; drop one"
-        )
+    typed = [name for name in _STRUCTURE if source(name) != ParameterSource.DEFAULT]
+    if len(typed) > 1 and typed[0] in ("structure", "arcs"):
+        first, other = typed[0], typed[1].replace("_", "-")
+        raise click.UsageError(f"--{first} gives all the arcs, so --{other} has no use; drop one")
     if given["structure"] is not None:
-        return files.load_structure(given["structure"])
+        return run.load_structure(given["structure"])
     if given["arcs"] is not None:
         return list(given["arcs"])
     score = Score(given["score"], given["sample_size"])

@@ -2,36 +2,24 @@
 
 import click
 
+from bnet import observe_next
 from bnet.analysis.costs import read_costs
-from bnet.analysis.information import observe_next
 from bnet.cli import options
-from bnet.cli.files import Files
-from bnet.cli.render.output import emit
+from bnet.cli.invocation import Invocation
 from bnet.cli.reports import next as reports
-from bnet.inference.exact import Engine
-from bnet.model.network import Network
-from bnet.model.question import Question
-from bnet.questions.reading import parse_names
+from bnet.questions.arguments import listed_names
 
 
 @click.command("next", cls=options.QuestionCommand)
-@options.network_argument
+@click.argument("net")
 @click.argument("text", metavar="QUESTION")
-@click.option("--among", metavar="VARIABLES", multiple=True, help="Consider only these.")
-@click.option(
-    "--cost", metavar="FILE", help="Lines such as 'R, 40', or JSON: rank by bits per cost."
-)
-@options.top_option(None, "How many. [default: 10 in a table, else all]")
-@options.question_options
+@options.repeatable("--among", "VARIABLES", "Consider only these.")
+@options.option("--cost", "FILE", "Lines such as 'R, 40', or JSON: rank by bits per cost.")
+@options.whole("--top", 1, "How many. [default: 10 in a table, else all]")
+@options.findings
+@options.answer
 def command(
-    network: Network,
-    question: Question,
-    among: tuple[str, ...],
-    cost: str | None,
-    top: int | None,
-    output_format: str,
-    engine: Engine,
-    files: Files,
+    run: Invocation, net: str, text: str, among: tuple[str, ...], cost: str | None, top: int | None
 ) -> None:
     """Rank the unobserved variables by what they are expected to tell about the target of
     QUESTION, in bits, and show what each outcome would do to the answer.
@@ -42,7 +30,8 @@ def command(
       bnet next asia "C | v,f" --among R,D --format value   # the best one
       bnet next asia "C | v,f" --cost costs.csv
     """
-    names = [name for each in among for name in parse_names(network, each)] if among else None
-    costs = None if cost is None else read_costs(network, files.input(cost), files.encoding)
-    found = observe_next(network, question, among=names, costs=costs, engine=engine)
-    emit([reports.report(network, found, top)], output_format)
+    network, question = run.question(net, text)
+    names = listed_names(network, among) if among else None
+    costs = None if cost is None else read_costs(network, run.input(cost), run.encoding)
+    found = observe_next(network, question, among=names, costs=costs, engine=run.engine)
+    run.emit(reports.report(network, found, top))

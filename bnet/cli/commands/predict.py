@@ -6,42 +6,36 @@ from contextlib import nullcontext
 
 import click
 
+from bnet import Reading, Scorer
 from bnet.cli import NO, options
-from bnet.cli.cases import cases_options
-from bnet.cli.files import Files
+from bnet.cli.invocation import Invocation
 from bnet.cli.render.progress import progress_bar
 from bnet.cli.reports import predict as reports
-from bnet.data.cells import Reading
-from bnet.data.scorer import Scorer
-from bnet.inference.exact import Engine
-from bnet.questions.arguments import as_names
+from bnet.questions.arguments import listed_names
 from bnet.saving import saving
 
 
 @click.command("predict")
-@options.network_argument
+@click.argument("net")
 @click.argument("cases")
-@click.option(
-    "--target",
-    "targets",
-    metavar="VARIABLES",
-    multiple=True,
+@options.repeatable(
+    "--target targets",
+    "VARIABLES",
+    "What to predict. Repeat it, or use commas, for several.",
     required=True,
-    help="What to predict. Repeat it, or use commas, for several.",
 )
-@options.output_option("A .csv, .tsv, .gz or .parquet file. [default: CSV on standard output]")
-@click.option("--summary", "summary_file", metavar="FILE", help="Also save the summary, as JSON.")
-@options.memory_option
-@cases_options
+@options.output("A .csv, .tsv, .gz or .parquet file. [default: CSV on standard output]")
+@options.option("--summary summary_file", "FILE", "Also save the summary, as JSON.")
+@options.memory
+@options.cases
+@options.files
 def command(
+    run: Invocation,
     net: str,
     cases: str,
     targets: tuple[str, ...],
     output: str,
     summary_file: str | None,
-    engine: Engine,
-    files: Files,
-    reading: Reading,
 ) -> None:
     """Predict the targets for each row of CASES: a CSV, TSV or Parquet file, or - for a pipe.
 
@@ -55,11 +49,11 @@ def command(
       bnet sample asia -n 1000 | bnet predict asia - --target C -o scored.csv
     """
     for path in filter(None, (output, summary_file)):
-        files.output(path)
-    files.input(cases)
-    network = files.load(net)
-    names = [name for text in targets for name in (as_names(network, text))]
-    scorer = Scorer(network, names, reading, engine.budget)
+        run.output(path)
+    run.input(cases)
+    network = run.load(net)
+    reading = Reading(run.encoding, **run.cases)
+    scorer = Scorer(network, listed_names(network, targets), reading, run.engine.budget)
     with saving(summary_file) if summary_file else nullcontext() as file:
         with progress_bar("Predicting") as progress:
             amid_rows = output == "-" and sys.stdout.isatty()
@@ -72,4 +66,4 @@ def command(
     sys.stdout.flush()
     Terminal(stderr=True).show(reports.blocks(tally))
     if tally.bad:
-        click.get_current_context().exit(NO)
+        sys.exit(NO)

@@ -1,23 +1,29 @@
 """Answer questions such as P(C | v,f,d)."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
 import click
 
+from bnet import (
+    BnetError,
+    ImpossibleError,
+    InputError,
+    LimitError,
+    Network,
+    Question,
+    query,
+    query_all,
+)
 from bnet.cli import complain, options
-from bnet.cli.files import Files
-from bnet.cli.render.blocks import Text
-from bnet.cli.render.output import Report, emit
+from bnet.cli.invocation import Invocation
+from bnet.cli.render import Report, Text
+from bnet.cli.render.output import emit
 from bnet.cli.render.progress import progress_bar
 from bnet.cli.reports import query as reports
-from bnet.errors import BnetError, ImpossibleError, InputError, LimitError
 from bnet.inference.answers import AnyAnswer, Sampled
-from bnet.inference.exact import Engine
 from bnet.inference.methods import METHODS, choose_method, methods_of
-from bnet.inference.query import query, query_all
-from bnet.model.network import Network
-from bnet.model.question import Question
 from bnet.questions.files import read_questions
 from bnet.questions.reading import parse_question
 
@@ -26,48 +32,39 @@ _SAMPLERS = methods_of("sampler")
 
 
 @click.command("query", cls=options.QuestionCommand)
-@options.network_argument
+@click.argument("net")
 @click.argument("texts", metavar="QUESTION...", nargs=-1)
-@click.option(
-    "--questions", "question_files", metavar="FILE", multiple=True, help="More, one a line."
-)
-@options.findings_options
-@click.option(
+@options.repeatable("--questions question_files", "FILE", "More, one a line.")
+@options.findings
+@options.choice(
     "--method",
-    type=click.Choice(list(METHODS), case_sensitive=False),
+    list(METHODS),
+    f"Exact: auto (the default), {', '.join(_TEXTBOOK)}. "
+    f"Approximate: loopy, {', '.join(_SAMPLERS)}.",
     default="auto",
     metavar="NAME",
-    help=f"Exact: auto (the default), {', '.join(_TEXTBOOK)}. "
-    f"Approximate: loopy, {', '.join(_SAMPLERS)}.",
 )
 @click.option("--steps", is_flag=True, help="Show the working. On its own it implies ve.")
-@options.order_option(
-    "Variables to eliminate first (A,B,... or @FILE), or a heuristic. Implies ve.",
-)
-@click.option("--samples", type=click.IntRange(1), metavar="N", help="How many samples to draw.")
-@click.option(
+@options.order("Variables to eliminate first (A,B,... or @FILE), or a heuristic. Implies ve.")
+@options.whole("--samples", 1, "How many samples to draw.")
+@options.option(
     "--precision",
+    "ERROR",
+    "Sample until every standard error is this small.",
     type=click.FloatRange(0, 1, min_open=True),
-    metavar="ERROR",
-    help="Sample until every standard error is this small.",
 )
-@options.seed_option
-@options.answer_options
+@options.seed
+@options.answer
 def command(
+    run: Invocation,
     net: str,
     texts: tuple[str, ...],
     question_files: tuple[str, ...],
-    given: tuple[str, ...],
-    evidence: tuple[str, ...],
     method: str,
     steps: bool,
-    order: str | None,
     samples: int | None,
     precision: float | None,
     seed: int | None,
-    output_format: str,
-    engine: Engine,
-    files: Files,
 ) -> None:
     """Answer each QUESTION about the network NET.
 
@@ -86,23 +83,23 @@ def command(
         raise click.UsageError('name a network, then ask a question: bnet query asia "C | v,f,d"')
     try:
         sampling = (samples, precision, seed) != (None, None, None)
-        method = choose_method(method, steps=steps, ordered=bool(order), sampling=sampling)
+        method = choose_method(method, steps=steps, ordered=bool(run.order), sampling=sampling)
     except InputError as error:
         raise click.UsageError(str(error)) from None
-    network = files.load(net)
+    network = run.load(net)
     questions = [parse_question(network, text) for text in texts]
     for path in question_files:
-        questions += read_questions(network, files.input(path), files.encoding)
-    findings = options.findings(network, files, given, evidence)
+        questions += read_questions(network, run.input(path), run.encoding)
+    findings = run.findings(network)
     questions = [question.given(findings) for question in questions] if findings else questions
-    first, heuristic = options.elimination_order(network, files, order)
+    first, heuristic = run.elimination_order(network)
     if method in _SAMPLERS and seed is None:
         from bnet.inference.approximate.forward import fresh_seed
 
         seed = fresh_seed()  # one for all questions, to repeat the command
 
     def by_method(question: Question) -> AnyAnswer | BnetError:
-        steering: dict[str, Any] = {"order": first, "heuristic": heuristic, "engine": engine}
+        steering: dict[str, Any] = {"order": first, "heuristic": heuristic, "engine": run.engine}
         steering |= {"samples": samples, "precision": precision, "seed": seed, "steps": steps}
         try:
             with progress_bar("Sampling") as progress:
@@ -110,10 +107,8 @@ def command(
         except (ImpossibleError, LimitError) as error:
             return error
 
-    together = method == "auto"
-    results = (
-        query_all(network, questions, engine=engine) if together else map(by_method, questions)
-    )
+    shared = query_all(network, questions, engine=run.engine)
+    results = shared if method == "auto" else map(by_method, questions)
     status = 0
 
     def each_report() -> Iterator[Report]:
@@ -127,16 +122,16 @@ def command(
                 status = max(status, complain(type(result)(f"{question}: {result}")))
                 yield _unanswered(question, str(result))
 
-    emit(each_report(), output_format)
-    click.get_current_context().exit(status)
+    emit(each_report(), run.format)
+    sys.exit(status)
 
 
 def _report(network: Network, answer: AnyAnswer) -> Report:
     """The reports on diagnostics and steps are imported only if they are needed."""
     if isinstance(answer.diagnostics, Sampled):
-        from bnet.cli.reports import estimates
+        from bnet.cli.reports import sampling
 
-        return estimates.report(network, answer, answer.diagnostics)
+        return sampling.report(network, answer, answer.diagnostics)
     if answer.steps or answer.diagnostics:
         from bnet.cli.reports import steps
 

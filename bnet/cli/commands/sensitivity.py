@@ -1,41 +1,29 @@
 """Find the table entries that an answer depends on most."""
 
+import sys
+
 import click
 
-from bnet.analysis.sensitivity import sensitivity
+from bnet import sensitivity
 from bnet.cli import NO, options
-from bnet.cli.files import Files
-from bnet.cli.render.output import emit
+from bnet.cli.invocation import Invocation
 from bnet.cli.reports import sensitivity as reports
-from bnet.inference.exact import Engine
-from bnet.model.network import Network
-from bnet.model.question import Question
 
 
 @click.command("sensitivity", cls=options.QuestionCommand)
-@options.network_argument
+@click.argument("net")
 @click.argument("text", metavar="QUESTION")
-@click.option(
-    "--range",
-    "spread",
-    metavar="STEP",
+@options.option(
+    "--range spread",
+    "STEP",
+    "How far each entry may move: 0.05, or 20% of its way to the nearer of 0 and 1. [default: 0.1]",
     default="0.1",
-    help="How far each entry may move: 0.05, or 20% of its way to the nearer of 0 and 1. "
-    "[default: 0.1]",
 )
-@click.option("--want", metavar="BOUND", help="List changes that get there; exit 1 if none does.")
-@options.top_option(10, "How many. [default: 10]")
-@options.question_options
-def command(
-    network: Network,
-    question: Question,
-    spread: str,
-    want: str | None,
-    top: int,
-    output_format: str,
-    engine: Engine,
-    files: Files,
-) -> None:
+@options.option("--want", "BOUND", "List changes that get there; exit 1 if none does.")
+@options.whole("--top", 1, "How many. [default: 10]", default=10)
+@options.findings
+@options.answer
+def command(run: Invocation, net: str, text: str, spread: str, want: str | None, top: int) -> None:
     """Vary one table entry at a time, with the rest of its row in proportion, and show the exact
     range of the answer.
 
@@ -47,13 +35,14 @@ def command(
       bnet sensitivity asia "c | v,f,d" --range 20% --top 3
       bnet sensitivity asia "c | v,f,d" --want ">= 0.2"
     """
+    network, question = run.question(net, text)
     relative = spread.endswith("%")
     try:
         step = float(spread.removesuffix("%")) / (100 if relative else 1)
     except ValueError:
         raise click.BadParameter("give a step such as 0.05 or 20%", param_hint="--range") from None
     found = sensitivity(
-        network, question, spread=step, relative=relative, want=want, top=top, engine=engine
+        network, question, spread=step, relative=relative, want=want, top=top, engine=run.engine
     )
-    emit([reports.report(network, question, found, spread, want)], output_format)
-    click.get_current_context().exit(NO if found.holds is False and not found.entries else 0)
+    run.emit(reports.report(network, question, found, spread, want))
+    sys.exit(NO if found.holds is False and not found.entries else 0)

@@ -1,33 +1,28 @@
 """Run expectation files: is what was agreed still true?"""
 
+import sys
 from functools import lru_cache
 
 import click
 
+from bnet import junit, update_expectations
 from bnet.cli import NO, complain, note, options
-from bnet.cli.files import Files, expanded
+from bnet.cli.files import expanded
+from bnet.cli.invocation import Invocation
 from bnet.cli.render.output import emit
 from bnet.cli.reports.test import reports
 from bnet.expectations.running import SUFFIX, Outcome, expectation_files, run_expectations
-from bnet.expectations.writing import junit, update_expectations
-from bnet.inference.exact import Engine
 from bnet.saving import saving
 
 
 @click.command("test")
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True)
-@click.option("--network", "net", metavar="NET", help="Test this one, whatever the files name.")
-@click.option("--junit", "report", metavar="FILE", help="Also write a report for CI, as JUnit XML.")
+@options.option("--network net", "NET", "Test this one, whatever the files name.")
+@options.option("--junit report", "FILE", "Also write a report for CI, as JUnit XML.")
 @click.option("--update", is_flag=True, help="Rewrite the numbers of missed equalities.")
-@options.answer_options
+@options.answer
 def command(
-    paths: tuple[str, ...],
-    net: str | None,
-    report: str | None,
-    update: bool,
-    output_format: str,
-    engine: Engine,
-    files: Files,
+    run: Invocation, paths: tuple[str, ...], net: str | None, report: str | None, update: bool
 ) -> None:
     """Run each expectation FILE, and every *.expect below a folder: exit 0 if all hold, else 1.
 
@@ -57,28 +52,28 @@ def command(
     if report and report.lower().endswith(SUFFIX):  # as after --junit *.expect
         raise click.UsageError("--junit needs a name for the report, such as report.xml")
     if report:
-        files.output(report)
-    names = [files.input(name) for name in names]
-    load = lru_cache(4)(files.load)
+        run.output(report)
+    names = [run.input(name) for name in names]
+    load = lru_cache(4)(run.load)
     network = None if net is None else load(net)
     runs = [
-        run_expectations(name, network, encoding=files.encoding, engine=engine, load=load)
+        run_expectations(name, network, encoding=run.encoding, engine=run.engine, load=load)
         for name in names
     ]
     outcomes: list[Outcome] = []
     status = 0
     for name, found in zip(names, runs, strict=True):
-        found = update_expectations(found, files.encoding) if update else found
+        found = update_expectations(found, run.encoding) if update else found
         status = max([status, *map(_status, found)])
         if update and any(each.correction and each.status == "missed" for each in found):
             note(f"{name} is left as it was; mend its errors, then update it.")
         outcomes += found
     if report != "-":
-        emit(reports(outcomes, output_format), output_format)
+        emit(reports(outcomes, run.format), run.format)
     if report:
         with saving(report) as stream:
             stream.write(junit(outcomes))
-    click.get_current_context().exit(status)
+    sys.exit(status)
 
 
 def _status(outcome: Outcome) -> int:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
-from bnet.cli.render.blocks import Math, Sub
+from bnet.cli.render import Math, Sub
 
 _GREEK = (
     "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from bnet.cli.render.blocks import BLANK, Block, Column, Heading, Math, Table, Text
+from bnet.cli.render import BLANK, Block, Column, Heading, Math, Table, Text
 from bnet.cli.render.formulas import SYMBOLS, tex
 from bnet.text import printable
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len
 
-from bnet.cli.render.blocks import Column, Math, Span, Unbroken
+from bnet.cli.render import Column, Math, Span, Unbroken
 
 _BAR_WIDTH, _NARROWEST_BAR, _NARROWEST_TEXT = 20, 8, 24
 

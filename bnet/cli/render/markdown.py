@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from bnet.cli.render.blocks import Block, Heading, Math, Table, Text
+from bnet.cli.render import Block, Heading, Math, Table, Text
 from bnet.cli.render.formulas import tex
 from bnet.text import printable
 

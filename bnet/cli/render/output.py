@@ -4,39 +4,21 @@ import csv
 import json
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from io import TextIOWrapper
 from typing import Any
 
+from bnet import InputError
 from bnet.cli import note
-from bnet.cli.render.blocks import BLANK, Block
-from bnet.errors import InputError
+from bnet.cli.render import BLANK, Report
 from bnet.text import printable, spreadsheet_safe
 
-FORMATS = ["table", "json", "csv", "value", "markdown", "latex"]
-
-
-@dataclass(frozen=True)
-class Report:
-    """Give `blocks` and `rows` as generators: then only the format asked for is worked out."""
-
-    blocks: Iterable[Block]
-    record: Mapping[str, Any]  # one line of JSON; an iterator in it becomes a list
-    rows: Iterable[Mapping[str, Any]]  # of CSV
-    value: str | float | None = None
-    instead: str = "use --format json or csv"  # what to try when there is no one value
-    caveat: str = ""  # what must be said beside that value, on standard error
+OUTPUT_FORMATS = ["table", "json", "csv", "value", "markdown", "latex"]
 
 
 def emit(reports: Iterable[Report], output_format: str) -> None:
-    if (
-        output_format != "table"
-        and isinstance(sys.stdout, TextIOWrapper)
-        and not sys.stdout.isatty()
-    ):
-        sys.stdout.reconfigure(
-            encoding="utf-8", errors="backslashreplace"
-        )  # whatever the code page
+    stream = sys.stdout
+    if output_format != "table" and isinstance(stream, TextIOWrapper) and not stream.isatty():
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the code page
     if output_format == "json":
         for report in reports:
             print(json.dumps(report.record, allow_nan=False, default=list))

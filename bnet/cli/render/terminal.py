@@ -13,7 +13,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.style import Style
 
-from bnet.cli.render.blocks import Block, Column, Span, Table, Text
+from bnet.cli.render import Block, Column, Span, Table, Text
 from bnet.cli.render.layout import fit, span, wrap
 from bnet.text import bar, printable
 
@@ -111,10 +111,8 @@ class Terminal:
         """The lines of one cell, each `width` wide."""
         lines = [bar(float(cell or 0), width, self.ascii) if column.kind == "bar" else cell]
         if cell_len(lines[0]) > width:
-            lines = [
-                "".join(words for words, _ in line)
-                for line in wrap([(str(cell), "")], width, width)
-            ]
+            wrapped = wrap([(str(cell), "")], width, width)
+            lines = ["".join(words for words, _ in line) for line in wrapped]
         gaps = [" " * (width - cell_len(line)) for line in lines]
         return [
             self.paint(gap + line if column.kind == "number" else line + gap, column.style)
@@ -126,9 +124,6 @@ class Terminal:
         for row in zip(*(cells for _, cells in kept), strict=True):
             spans: list[Span] = []
             for (column, _), cell in zip(kept, row, strict=True):
-                if cell:
-                    spans += [
-                        (f"{column.title}=" if column.title else "", "dim"),
-                        (f"{cell}  ", ""),
-                    ]
+                title = f"{column.title}=" if column.title else ""
+                spans += [(title, "dim"), (f"{cell}  ", "")] if cell else []
             yield from self._text(Text(*spans, margin=("", "    ")))

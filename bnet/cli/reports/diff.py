@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
+from bnet import Network
 from bnet.analysis.difference import Changes, Difference, LoneRows, RowChange, moved
 from bnet.analysis.effects import Effect, Shift
-from bnet.cli.render import figures
-from bnet.cli.render.blocks import BAR, BLANK, LABEL, Block, Column, Heading, Table, Text, field
-from bnet.cli.render.output import Report
-from bnet.model.network import Network
+from bnet.cli.render import BLANK, Block, Column, Heading, Report, Table, Text, figures
+from bnet.cli.reports import BAR, LABEL, VARIABLE, field, omitted, section
 from bnet.model.question import settings_text
 from bnet.text import count, listing
 
 _MOST_ROWS, _MOST_STATES, _MOST_SHIFTS, _MOST_NAMES = 20, 5, 20, 40
-_ROW = [Column("variable", style="bold"), Column("given", "text", "dim")]
+_ALL = "--format csv has them all"
+_ROW = [VARIABLE, Column("given", "text", "dim")]
 _FIGURES = [Column("old", "number"), Column("new", "number", "cyan"), Column("change", "number")]
 
 
@@ -72,11 +72,8 @@ class DiffReport:
                 yield head | {"state": state, "given": settings_text(row.given)} | figures
         for verb, tables in vars(self.difference.unmatched).items():
             for name, given, distribution in chain(*tables):
-                head = blank | {
-                    "kind": f"entry {verb}",
-                    "subject": name,
-                    "given": settings_text(given),
-                }
+                head = blank | {"kind": f"entry {verb}", "subject": name}
+                head["given"] = settings_text(given)
                 side = "new" if verb == "added" else "old"
                 yield from (head | {"state": state, side: p} for state, p in distribution.items())
         for verb, lines in vars(self.difference.annotations).items():
@@ -86,10 +83,8 @@ class DiffReport:
         for effect in self.effects:
             head = {"kind": "effect", "subject": str(effect.question)}
             for shift in effect.shifts:
-                where = {
-                    "state": settings_text(shift.assignment),
-                    "given": settings_text(shift.given),
-                }
+                event, setting = map(settings_text, (shift.assignment, shift.given))
+                where = {"state": event, "given": setting}
                 yield head | where | {"old": shift.old, "new": shift.new, "change": shift.change}
 
     def _structure(self) -> Iterator[tuple[str, str, list[str]]]:
@@ -138,7 +133,7 @@ class DiffReport:
         changes = self.difference.annotations
         lines = [(name, "-", text, "red") for name, text in changes.removed]
         lines += [(name, "+", text, "green") for name, text in changes.added]
-        yield from [BLANK, Heading("Comments and properties")] if lines else []
+        yield from section("Comments and properties") if lines else []
         for name, sign, text, colour in sorted(lines, key=lambda line: line[0]):
             yield Text((f"{sign} {name or '(network)'}: {text}", colour), margin=("", "    "))
 
@@ -152,12 +147,10 @@ class DiffReport:
                 head = "", ""
             if rest := len(entries) - len(largest):
                 cells.append(("", "", f"{rest:,} more", "", "", ""))
-        yield BLANK
-        yield Heading(
-            f"{count(total, 'row')} changed in {count(len(self.difference.tables), 'table')}"
-        )
+        tables = count(len(self.difference.tables), "table")
+        yield from section(f"{count(total, 'row')} changed in {tables}")
         yield Table([*_ROW, Column("state"), *_FIGURES], cells)
-        yield from _rest(total - _MOST_ROWS, "row")
+        yield from omitted(total - _MOST_ROWS, "row", _ALL)
 
     def _changed_parents(self) -> Iterator[Text]:
         """A table with more parents is compared row by row with the other: say how much agrees."""
@@ -202,7 +195,8 @@ class DiffReport:
         ]
         named = [Column("event", "text", "bold"), LABEL, Column("given", "text", "dim")]
         yield Table([*named, *_FIGURES, BAR], cells)
-        yield from _rest(len(shifts) - _MOST_SHIFTS, "variable" if question.everything else "event")
+        noun = "variable" if question.everything else "event"
+        yield from omitted(len(shifts) - _MOST_SHIFTS, noun, _ALL)
 
 
 def _lone_rows(verb: str, tables: Sequence[LoneRows]) -> Iterator[Block]:
@@ -211,10 +205,9 @@ def _lone_rows(verb: str, tables: Sequence[LoneRows]) -> Iterator[Block]:
         for name, given, row in islice(chain(*tables), _MOST_ROWS):
             entries = (f"{state} {figures.precise(p)}" for state, p in row.items())
             cells.append((name, settings_text(given), listing(entries, _MOST_STATES)))
-        yield BLANK
-        yield Heading(f"{count(total, 'row')} {verb}")
+        yield from section(f"{count(total, 'row')} {verb}")
         yield Table([*_ROW, Column("distribution", "text", _colour(verb))], cells)
-        yield from _rest(total - _MOST_ROWS, "row")
+        yield from omitted(total - _MOST_ROWS, "row", _ALL)
 
 
 def _shift(shift: Shift) -> dict[str, Any]:
@@ -243,8 +236,3 @@ def _figures(
     if old is None or new is None or old == new:
         return *texts, ""
     return *texts, "+-"[new < old] + figures.probability(abs(new - old))
-
-
-def _rest(number: int, noun: str) -> Iterator[Block]:
-    if number > 0:
-        yield Text((f"And {count(number, f'more {noun}')}; --format csv has them all.", "dim"))

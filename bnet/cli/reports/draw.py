@@ -4,22 +4,13 @@ import os
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from bnet.cli.render.blocks import BAR, LABEL, Block, Column, Table, Text
-from bnet.cli.render.output import Report
-from bnet.drawing.export import save_picture
-from bnet.drawing.picture import Picture
+from bnet import Picture, save_picture
+from bnet.cli.render import Block, Column, Report, Table, Text
+from bnet.cli.reports import BAR, LABEL, PROBABILITY, remark
 from bnet.drawing.sketch import Screen, sketch
 
-_STYLES = {
-    "name": "bold",
-    "remark": "dim",
-    "bar": "cyan",
-    "given": "yellow",
-    "marked": "cyan",
-    "moral": "cyan",
-    "fill-in": "red",
-    "separator": "cyan",
-}
+_STYLES = {"name": "bold", "remark": "dim", "given": "yellow", "fill-in": "red"}
+_STYLES |= dict.fromkeys(["bar", "marked", "moral", "separator"], "cyan")
 
 
 def report(picture: Picture) -> Report:
@@ -58,17 +49,17 @@ def show(picture: Picture) -> None:
         terminal.show(map(Text, picture.captions))
     else:
         hint = "That is too much to draw here; try --around X, or -o picture.svg."
-        terminal.show([*_listed(picture), Text((hint, "dim"))])
+        terminal.show([*_listed(picture), remark(hint)])
 
 
 def _listed(picture: Picture) -> Iterator[Block]:
     """Each node with its parents or neighbours: legible at any size."""
     links: list[list[str]] = [[] for _ in picture.nodes]
     for tail, head, role in picture.edges:
-        remark = "" if role == "plain" else f" ({role})"
-        links[head].append(picture.nodes[tail].name + remark)
+        kind = "" if role == "plain" else f" ({role})"
+        links[head].append(picture.nodes[tail].name + kind)
         if not picture.directed:
-            links[tail].append(picture.nodes[head].name + remark)
+            links[tail].append(picture.nodes[head].name + kind)
     cliques = any(node.role == "separator" for node in picture.nodes)
     rows: list[tuple[str | float, ...]] = []
     for node, others in zip(picture.nodes, links, strict=True):
@@ -78,16 +69,7 @@ def _listed(picture: Picture) -> Iterator[Block]:
         for state, share, figure in node.bars:
             rows.append((*first, state, figure, share))
             first = "", "", "", ""
-    yield Table(
-        [
-            Column("node", "text", "bold"),
-            LABEL,
-            Column("note", "text", "yellow"),
-            Column("parents" if picture.directed else "neighbours", "text"),
-            Column("state"),
-            Column("probability", "number"),
-            BAR,
-        ],
-        rows,
-    )
+    columns = [Column("node", "text", "bold"), LABEL, Column("note", "text", "yellow")]
+    columns.append(Column("parents" if picture.directed else "neighbours", "text"))
+    yield Table([*columns, Column("state"), PROBABILITY, BAR], rows)
     yield from map(Text, picture.captions)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from bnet import Network
 from bnet.analysis import structure
-from bnet.cli.render.blocks import LABEL, Block, Column, Heading, Table, Text
-from bnet.cli.render.output import Report
+from bnet.cli.render import Block, Column, Heading, Report, Table, Text
+from bnet.cli.reports import LABEL, VARIABLE, remark
 from bnet.graph import dseparation
 from bnet.graph.dag import Dag
 from bnet.graph.dseparation import Link
-from bnet.model.network import Network
 from bnet.model.question import Independence, names_text
 from bnet.text import count, listing
 
@@ -31,13 +31,9 @@ def verdict(network: Network, question: Independence) -> Report:
 
 def _open(network: Network, path: list[str], question: Independence) -> Iterator[Block]:
     yield Text("This path is open: ", (" ".join(network.dag.arrows(path)), "cyan"))
-    yield Table(
-        [Column("through"), LABEL, Column("as a"), Column("open because", "text")],
-        [
-            (link.node, network[link.node].label, link.kind, _reason(link))
-            for link in dseparation.links(network.dag, path, question.given)
-        ],
-    )
+    links = dseparation.links(network.dag, path, question.given)
+    rows = [(link.node, network[link.node].label, link.kind, _reason(link)) for link in links]
+    yield Table([Column("through"), LABEL, Column("as a"), Column("open because", "text")], rows)
 
 
 def _blocked(dag: Dag, question: Independence) -> Iterator[Block]:
@@ -48,7 +44,7 @@ def _blocked(dag: Dag, question: Independence) -> Iterator[Block]:
         rows.append((" ".join(dag.arrows(path)), f"{link.node}, a {link.kind}: {_reason(link)}"))
     yield Table([Column("path", "text", "cyan"), Column("blocked at", "text")], rows)
     if not complete:
-        yield Text(("Any other path is blocked too.", "dim"))
+        yield remark("Any other path is blocked too.")
     elif not paths:
         yield Text("No path joins them.")
 
@@ -92,21 +88,11 @@ def separated_from(network: Network, question: Independence) -> Report:
 
 def local(network: Network) -> Report:
     found = [(each.left[0], each.right, each.given) for each in structure.independences(network)]
-    records = [
-        {"variable": n, "separated_from": others, "given": given} for n, others, given in found
-    ]
-    table = Table(
-        [
-            Column("variable", style="bold"),
-            Column("is separated from", "text"),
-            Column("given", "text"),
-        ],
-        [(name, listing(others), ", ".join(given) or "nothing") for name, others, given in found],
-    )
+    records = [{"variable": n, "separated_from": rest, "given": given} for n, rest, given in found]
+    rows = [(name, listing(rest), ", ".join(given) or "nothing") for name, rest, given in found]
+    table = Table([VARIABLE, Column("is separated from", "text"), Column("given", "text")], rows)
     title = "Given its parents, each variable is separated from its other non-descendants."
-    return Report(
-        [Heading(title), table] if found else [Text("The graph states no independence.")],
-        {"independences": records},
-        records,
-        instead="ask about two variables, as in 'A ; B | F'",
-    )
+    none = "The graph states no independence."
+    blocks: list[Block] = [Heading(title), table] if found else [Text(none)]
+    instead = "ask about two variables, as in 'A ; B | F'"
+    return Report(blocks, {"independences": records}, records, instead=instead)

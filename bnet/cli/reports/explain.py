@@ -4,13 +4,10 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from bnet import Network, Question
 from bnet.analysis.explanation import Explanation, Influence
-from bnet.cli.render import figures
-from bnet.cli.render.blocks import LABEL, Block, Column, Table, Text, field
-from bnet.cli.render.output import Report
-from bnet.cli.reports import hypothesis
-from bnet.model.network import Network
-from bnet.model.question import Question
+from bnet.cli.render import Block, Column, Report, Table, Text, figures
+from bnet.cli.reports import LABEL, field, hypothesis, remark
 from bnet.text import listing
 
 _LONG = 26  # characters in a finding, beyond which 80 columns need a shorter bar
@@ -45,30 +42,22 @@ def _record(each: Influence) -> dict[str, Any]:
 
 
 def _blocks(network: Network, asked: Question, found: Explanation) -> Iterator[Block]:
-    states = network.sizes[found.question.events[0].variable]
-    yield hypothesis.headline(found.question, found.posterior)
-    yield from hypothesis.chosen_state(asked, found.question, states)
+    yield from hypothesis.opening(network, asked, found.question, found.posterior)
     if not found.influences:
-        yield Text("There is no finding to with_findings; add some after the bar.")
+        yield Text("There is no finding to weigh; add some after the bar.")
         return
-    yield Text(
-        ("The answer without each finding and with it alone, and its weight in bits:", "dim")
-    )
+    yield remark("The answer without each finding and with it alone, and its weight in bits:")
     yield _table(network, found.influences)
     yield field("prior", figures.precise(found.prior), " before any finding")
     if idle := [str(each.finding) for each in found.influences if each.irrelevant]:
         them = "it" if len(idle) == 1 else "each"
-        yield field(
-            "irrelevant", f"{listing(idle)}: the other findings d-separate {them} from the target"
-        )
+        why = f"the other findings d-separate {them} from the target"
+        yield field("irrelevant", f"{listing(idle)}: {why}")
     if worst := found.least_fitting:
-        verdict = (
-            "are rarer together than if unrelated" if found.conflict > 0 else "do not conflict"
-        )
+        clash = found.conflict > 0
+        verdict = "are rarer together than if unrelated" if clash else "do not conflict"
         bits = f"{hypothesis.signed(found.conflict)} bits"
-        yield field(
-            "conflict", (bits, "yellow" * (found.conflict > 0)), f": the findings {verdict}"
-        )
+        yield field("conflict", (bits, "yellow" * clash), f": the findings {verdict}")
         if any(each.conflict for each in found.influences):
             yield field("fits least", f"{worst.finding}: the others {_effect(worst.conflict)}")
 

@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bnet.cli.render import figures
-from bnet.cli.render.blocks import Block, Text
+from bnet import Network
+from bnet.cli.render import Block, Text, figures
+from bnet.cli.reports import remark
 from bnet.model.question import Question, variable_text
-from bnet.text import bar, count, scientific
+from bnet.text import bar, scientific
 
 HALF_BAR = 8  # cells on each side of the axis
 _LEFTWARDS = " ▕▕▐▐▐▐█"  # the nearest glyph to each eighth of a cell
@@ -43,23 +44,9 @@ def abridged(question: Question) -> str:
     return f"{str(first)[:-1]} and {len(question.findings) - 2:,} more findings)"
 
 
-def headline(question: Question, p: float) -> Text:
-    return Text((abridged(question), "bold"), " = ", (figures.precise(p), "bold cyan"))
-
-
-def chosen_state(asked: Question, enter_hypothesis: Question, states: int) -> Iterator[Block]:
-    """Say so when one state stands in for a variable that has more than two."""
-    if asked.targets and states > 2:
+def opening(network: Network, asked: Question, event: Question, p: float) -> Iterator[Block]:
+    """The answer, and a remark if one state stands in for a variable that has more than two."""
+    yield Text((abridged(event), "bold"), " = ", (figures.precise(p), "bold cyan"))
+    if asked.targets and network.sizes[asked.targets[0]] > 2:
         other = f"{variable_text(asked.targets[0])}=STATE"
-        yield Text(
-            (
-                f"{enter_hypothesis.events[0]} is the likeliest state; {other} asks for another.",
-                "dim",
-            )
-        )
-
-
-def rest(shown: int, total: int, noun: str, plural: str) -> Iterator[Block]:
-    if total > shown:
-        more = count(total - shown, f"more {noun}", f"more {plural}")
-        yield Text((f"And {more}; --top N lists more.", "dim"))
+        yield remark(f"{event.events[0]} is the likeliest state; {other} asks for another.")

@@ -3,14 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bnet.cli.render import figures
-from bnet.cli.render.blocks import BLANK, LABEL, Block, Column, Heading, Math, Table, Text, field
-from bnet.cli.render.output import Report
-from bnet.inference.summary import NetworkSummary
+from bnet import Network, NetworkSummary, Question, Variable
+from bnet.cli.render import Block, Column, Heading, Math, Report, Table, Text, figures
+from bnet.cli.reports import LABEL, VARIABLE, field, omitted, section
 from bnet.model.annotations import lines_of
-from bnet.model.network import Network
-from bnet.model.question import Question
-from bnet.model.variable import Variable
 from bnet.text import amount, bytesize, count, duration, listing, scientific
 
 _MOST_ROWS = 200
@@ -26,39 +22,26 @@ def of_variable(network: Network, variable: Variable) -> Report:
 
 
 def _overview(network: Network, summary: NetworkSummary) -> Iterator[Block]:
-    joint = (
-        amount(summary.joint_entries)
-        if summary.joint_entries
-        else scientific(summary.log10_joint_entries, 2)
-    )
+    entries = summary.joint_entries
+    joint = amount(entries) if entries else scientific(summary.log10_joint_entries, 2)
     shape = "a polytree" if summary.polytree else "not a polytree: it has loops"
     parts = f", in {summary.components:,} unconnected parts" if summary.components > 1 else ""
     name = f"{network.name}: " if network.name.lower() not in ("", "unknown") else ""
     yield Heading(f"{name}{count(summary.variables, 'variable')}, {count(summary.arcs, 'arc')}")
     yield field("shape", shape + parts)
-    yield field(
-        "at most",
-        f"{count(summary.most_states, 'state')} and {count(summary.most_parents, 'parent')} each",
-    )
-    yield field(
-        "parameters", f"{summary.free_parameters:,} free, for a joint table of {joint} entries"
-    )
+    states, parents = count(summary.most_states, "state"), count(summary.most_parents, "parent")
+    yield field("at most", f"{states} and {parents} each")
+    free = f"{summary.free_parameters:,} free"
+    yield field("parameters", f"{free}, for a joint table of {joint} entries")
     work = f"{count(round(summary.operations), 'multiplication')} and {bytesize(summary.memory)}"
     time = f", or roughly {duration(summary.seconds)}," if summary.seconds >= 1 else ""
     yield field("inference", f"{work}{time} for all marginals")
     yield field("", ("Findings can make that less, or far more.", "dim"))
+    lists = [Column("states", "text"), Column("parents", "text")]
     shown = list(network)[:_MOST_ROWS]
-    yield Table(
-        [
-            Column("variable", style="bold"),
-            LABEL,
-            Column("states", "text"),
-            Column("parents", "text"),
-        ],
-        [(each.name, each.label, listing(each.states, 8), listing(each.parents)) for each in shown],
-    )
-    if rest := len(network) - len(shown):
-        yield Text((f"And {count(rest, 'more variable')}; --format json names them all.", "dim"))
+    rows = [(v.name, v.label, listing(v.states, 8), listing(v.parents)) for v in shown]
+    yield Table([VARIABLE, LABEL, *lists], rows)
+    yield from omitted(len(network) - len(shown), "variable", "--format json names them all")
 
 
 def _record(network: Network, variable: Variable) -> dict[str, Any]:
@@ -99,18 +82,10 @@ def _details(network: Network, variable: Variable) -> Iterator[Block]:
         yield field(title, listing(names, 100) or "none", width=16)
     for title, lines in _annotations(variable).items():
         yield from (field(title * (i == 0), line, width=16) for i, line in enumerate(lines))
-    yield BLANK
-    yield Heading(Math(str(Question((name,), conditions=variable.parents))))
-    rows = zip(
-        network.settings(variable.parents), variable.table[:_MOST_ROWS].tolist(), strict=False
-    )
-    yield Table(
-        [Column(parent, style="dim") for parent in variable.parents]
-        + [
-            Column(f"{name}={state}" if len(name) < 8 else state, "number")
-            for state in variable.states
-        ],
-        [(*setting, *figures.distribution(row)) for setting, row in rows],
-    )
-    if (rest := len(variable.table) - _MOST_ROWS) > 0:
-        yield Text((f"And {count(rest, 'more row')}; --format csv has them all.", "dim"))
+    yield from section(Math(str(Question((name,), conditions=variable.parents))))
+    shown = variable.table[:_MOST_ROWS].tolist()
+    rows = zip(network.settings(variable.parents), shown, strict=False)
+    columns = [Column(parent, style="dim") for parent in variable.parents]
+    columns += [Column(f"{name}={s}" if len(name) < 8 else s, "number") for s in variable.states]
+    yield Table(columns, [(*setting, *figures.distribution(row)) for setting, row in rows])
+    yield from omitted(len(variable.table) - _MOST_ROWS, "row", "--format csv has them all")

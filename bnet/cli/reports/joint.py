@@ -3,14 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from bnet.cli.render import figures
-from bnet.cli.render.blocks import LABEL, Block, Column, Math, Table, Text
-from bnet.cli.render.output import Report
-from bnet.cli.reports import query as query_reports
+from bnet import Finding, Network, Question, chain_rule
+from bnet.cli.render import Block, Column, Math, Report, Table, figures
+from bnet.cli.reports import LABEL, query as query_reports, remark
 from bnet.inference.answers import AnyAnswer
-from bnet.inference.summary import chain_rule
-from bnet.model.network import Network
-from bnet.model.question import Finding, Question
 from bnet.text import listing
 
 
@@ -19,9 +15,8 @@ def report(network: Network, answer: AnyAnswer) -> Report:
     states = {event.variable: event.state for event in events if event.state is not None}
     summed = [name for name in network.variables if name not in states]
     whole = not summed and all(event.weights[states[event.variable]] for event in events)
-    factors = (
-        chain_rule(network, [Finding.of(network[n], s) for n, s in states.items()]) if whole else {}
-    )
+    findings = [Finding.of(network[name], state) for name, state in states.items()]
+    factors = chain_rule(network, findings) if whole else {}
     listed = [{"factor": str(term), "probability": p} for term, p in factors.items()]
     plain = query_reports.report(network, answer)
     return replace(
@@ -35,17 +30,11 @@ def _working(
     network: Network, factors: Mapping[Question, float], summed: list[str]
 ) -> Iterator[Block]:
     if summed:
-        yield Text((f"The assignment is partial. Summed out: {listing(summed, 30)}.", "dim"))
+        yield remark(f"The assignment is partial. Summed out: {listing(summed, 30)}.")
     elif factors:
-        yield Table(
-            [Column(""), Column("chain rule", "text"), Column("value"), LABEL],
-            [
-                (
-                    "×" if i else "",
-                    Math(str(term)),
-                    figures.precise(p),
-                    network[term.events[0].variable].label,
-                )
-                for i, (term, p) in enumerate(factors.items())
-            ],
-        )
+        labels = {term: network[term.events[0].variable].label for term in factors}
+        rows = [
+            ("×" if i else "", Math(str(term)), figures.precise(p), labels[term])
+            for i, (term, p) in enumerate(factors.items())
+        ]
+        yield Table([Column(""), Column("chain rule", "text"), Column("value"), LABEL], rows)

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from bnet.cli.render.blocks import BLANK, Block, Heading, Text, Twig, Unbroken, field
-from bnet.cli.render.output import Report
-from bnet.graph.junction_tree import JunctionTree
+from bnet import JunctionTree
+from bnet.cli.render import BLANK, Block, Heading, Report, Text, Twig, Unbroken
+from bnet.cli.reports import field, remark, section
 from bnet.model.question import names_text
 from bnet.text import amount, count, listing
 
@@ -25,14 +25,11 @@ def report(tree: JunctionTree, start: JunctionTree | None = None) -> Report:
 
 def _found(tree: JunctionTree, start: JunctionTree) -> Iterator[Block]:
     before, after = amount(start.total_size), amount(tree.total_size)
-    better = tree.total_size < start.total_size
-    yield BLANK
-    yield Heading(
-        f"The search cut the total size from {before} to {after}"
-        if better
-        else f"The search found no total size under {before}"
-    )
-    yield Text(("The whole order, for --order or --order @FILE:", "dim"))
+    if tree.total_size < start.total_size:
+        yield from section(f"The search cut the total size from {before} to {after}")
+    else:
+        yield from section(f"The search found no total size under {before}")
+    yield remark("The whole order, for --order or --order @FILE:")
     yield Text(Unbroken(names_text(tree.order)))
 
 
@@ -74,16 +71,12 @@ def _rows(tree: JunctionTree) -> Iterator[dict[str, Any]]:
 def blocks(tree: JunctionTree) -> Iterator[Block]:
     trees = len(tree.cliques) - len(tree.separators)
     shape = "Junction tree" if trees == 1 else f"Junction forest of {trees:,} trees"
-    yield Heading(
-        f"{shape}: {count(len(tree.cliques), 'clique')}, total size {amount(tree.total_size)}"
-    )
+    cliques, widest = count(len(tree.cliques), "clique"), max(map(len, tree.cliques))
+    yield Heading(f"{shape}: {cliques}, total size {amount(tree.total_size)}")
     yield field("order", listing(tree.order, _MOST_LISTED))
     yield field("moral edges", edges(tree.moral_edges))
     yield field("fill-ins", edges(tree.fill_ins))
-    yield field(
-        "largest",
-        f"size {amount(max(tree.sizes))}, {count(max(map(len, tree.cliques)), 'variable')}",
-    )
+    yield field("largest", f"size {amount(max(tree.sizes))}, {count(widest, 'variable')}")
     yield BLANK
     yield from _drawing(tree)
 

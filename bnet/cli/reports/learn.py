@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator
 
+from bnet import Learned, Network, Prior, Search
 from bnet.cli import note
 from bnet.factors.indexing import setting_at
-from bnet.learning.learn import Learned
-from bnet.learning.parameters import Prior
-from bnet.learning.structure import Search
-from bnet.model.network import Network
 from bnet.text import count, listing
 
 _PRIORS = {"bdeu": "a BDeu prior", "laplace": "a Laplace prior", "none": "no prior"}
@@ -48,11 +45,8 @@ def _some(columns: list[str]) -> str:
 def _arcs(learned: Learned, search: Search | None) -> Iterator[str]:
     if search:
         score = "BIC" if search.score.kind == "bic" else "BDeu"
-        how = (
-            f"as {_SHAPES[search.method]}"
-            if search.method in _SHAPES
-            else f"by tabu search on {score}"
-        )
+        shape = _SHAPES.get(search.method)
+        how = f"as {shape}" if shape else f"by tabu search on {score}"
         if learned.data.missing and search.method != "naive-bayes":
             how += ", with structural EM"
         yield f"Chose {count(len(learned.network.dag.arcs), 'arc')} {how}."

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bnet.cli.render import figures
-from bnet.cli.render.blocks import BAR, LABEL, PROBABILITY, Block, Column, Math, Table, Text
-from bnet.cli.render.output import Report
+from bnet import Network
+from bnet.cli.render import Block, Column, Math, Report, Table, Text, figures
+from bnet.cli.reports import BAR, LABEL, PROBABILITY, VARIABLE, remark
 from bnet.inference.map import MOST_TIES, MostProbable, Ranked
-from bnet.model.network import Network
 from bnet.model.question import setting_text
 from bnet.text import count
 
@@ -45,13 +44,13 @@ def _blocks(network: Network, found: MostProbable, top: int) -> Iterator[Block]:
         yield Text("Every variable is observed.")
         return
     yield Table(
-        [Column("variable", style="bold"), LABEL, Column("state", style="cyan")],
+        [VARIABLE, LABEL, Column("state", style="cyan")],
         [(name, network[name].label, state) for name, state in best.assignment.items()],
     )
     if others:
         yield _ranking(found.results)
     if note := _note(found, top):
-        yield Text((note, "dim"))
+        yield remark(note)
 
 
 def _ranking(results: list[Ranked]) -> Table:

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from bnet import Network
 from bnet.analysis.information import Advice, Candidate
-from bnet.cli.render import figures
-from bnet.cli.render.blocks import LABEL, Block, Column, Table, Text
-from bnet.cli.render.output import Report
-from bnet.cli.reports import hypothesis
-from bnet.model.network import Network
+from bnet.cli.render import Block, Column, Report, Table, Text, figures
+from bnet.cli.reports import LABEL, hypothesis, omitted, remark
 from bnet.text import listing
 
 _SHOWN = 10
@@ -56,17 +54,14 @@ def _blocks(network: Network, advice: Advice, top: int) -> Iterator[Block]:
         yield Text((hypothesis.abridged(question), "bold"), ": ", (answer, "bold cyan"))
     useful = [each for each in advice.candidates if each.bits]
     if not useful:
-        yield Text(
-            "No candidate would tell anything more about it."
-            if advice.candidates
-            else "There is no candidate: the target and what is observed do not count."
-        )
+        none = "There is no candidate: the target and what is observed do not count."
+        yield Text("No candidate would tell anything more about it." if advice.candidates else none)
         return
-    yield Text((f"Of the {_bits(advice.entropy)} bits still unknown, expect to learn:", "dim"))
+    yield remark(f"Of the {_bits(advice.entropy)} bits still unknown, expect to learn:")
     yield _table(network, advice, useful[:top], states)
-    yield from hypothesis.rest(top, len(useful), "candidate", "candidates")
+    yield from omitted(len(useful) - top, "candidate", "--top N lists more")
     if idle := [each.variable for each in advice.candidates if not each.bits]:
-        yield Text((f"Nothing is to be learnt from {listing(idle)}.", "dim"))
+        yield remark(f"Nothing is to be learnt from {listing(idle)}.")
 
 
 def _states_to_show(network: Network, advice: Advice) -> list[str]:
@@ -91,18 +86,9 @@ def _table(network: Network, advice: Advice, shown: list[Candidate], states: lis
                 rows.append([*head, state, chance, *(then[name] for name in states)])
                 head = [""] * len(head)
     thens = [f"then {name}" if advice.question.targets else "then" for name in states]
-    return Table(
-        [
-            Column("observe", style="bold"),
-            LABEL,
-            Column("bits", "number", "cyan"),
-            Column("cost", "number"),
-            Column("per cost", "number", "cyan"),
-            Column("if"),
-            *(Column(title, "number") for title in ["chance", *thens]),
-        ],
-        rows,
-    )
+    columns = [Column("observe", style="bold"), LABEL, Column("bits", "number", "cyan")]
+    columns += [Column("cost", "number"), Column("per cost", "number", "cyan"), Column("if")]
+    return Table([*columns, *(Column(title, "number") for title in ["chance", *thens])], rows)
 
 
 def _bits(bits: float) -> str:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from bnet.cli.render import figures
-from bnet.cli.render.blocks import BLANK, Block, Column, Heading, Table, Text, field
+from bnet.cli.render import Block, Column, Table, figures
+from bnet.cli.reports import field, remark, section
 from bnet.data.tally import Accuracy, Tally
 from bnet.text import count, listing
 
@@ -61,8 +61,7 @@ def blocks(tally: Tally) -> Iterator[Block]:
 
 
 def _judgement(name: str, accuracy: Accuracy) -> Iterator[Block]:
-    yield BLANK
-    yield Heading(f"{name} against the truth")
+    yield from section(f"{name} against the truth")
     right = f"  {accuracy.right:,} of {count(accuracy.rows, 'row')}"
     yield field("accuracy", figures.probability(accuracy.accuracy), (right, "dim"))
     if accuracy.ruled_out:
@@ -82,4 +81,4 @@ def _judgement(name: str, accuracy: Accuracy) -> Iterator[Block]:
     wrong = [(*pair, f"{rows:,}") for pair, rows in confusion.most_common() if pair[0] != pair[1]]
     if wrong:
         yield Table([Column("truth"), Column("predicted"), Column("rows", "number")], wrong[:10])
-        yield Text(("These are the commonest mistakes; --summary saves the whole table.", "dim"))
+        yield remark("These are the commonest mistakes; --summary saves the whole table.")

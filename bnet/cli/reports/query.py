@@ -4,22 +4,10 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
-from bnet.cli.render import figures
-from bnet.cli.render.blocks import (
-    BAR,
-    LABEL,
-    PROBABILITY,
-    Block,
-    Column,
-    Heading,
-    Math,
-    Table,
-    Text,
-)
-from bnet.cli.render.output import Report
+from bnet import Finding, Network, Question
+from bnet.cli.render import Block, Column, Heading, Math, Report, Table, Text, figures
+from bnet.cli.reports import BAR, LABEL, PROBABILITY, VARIABLE
 from bnet.inference.answers import AnyAnswer, Marginals, Probability, ProbabilityTable, Row
-from bnet.model.network import Network
-from bnet.model.question import Finding, Question
 
 _OWN_COLUMNS = ("question", "variable", "state", "probability", "log10")
 
@@ -84,7 +72,7 @@ def marginals_table(network: Network, marginals: Mapping[str, Mapping[str, float
         for (state, p), figure in zip(marginal.items(), shown, strict=True):
             rows.append((*head, state, figure, p))
             head = "", ""
-    return Table([Column("variable", style="bold"), LABEL, Column("state"), PROBABILITY, BAR], rows)
+    return Table([VARIABLE, LABEL, Column("state"), PROBABILITY, BAR], rows)
 
 
 def _rows_table(network: Network, answer: ProbabilityTable) -> Table:

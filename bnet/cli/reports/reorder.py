@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bnet.analysis.reorder import Reordered
-from bnet.cli.render.blocks import LABEL, Block, Column, Heading, Math, Table, Text, field
-from bnet.cli.render.output import Report
-from bnet.model.network import Network
+from bnet import Network, Reordered
+from bnet.cli.render import Block, Column, Heading, Math, Report, Table, Text
+from bnet.cli.reports import LABEL, VARIABLE, field
 from bnet.model.question import setting_text, variable_text
 from bnet.text import count, listing
 
@@ -48,25 +47,13 @@ def _blocks(before: Network, result: Reordered) -> Iterator[Block]:
     yield Heading(f"In the order {listing(after.variables)}")
     yield field("arcs", _change(len(before.dag.arcs), len(after.dag.arcs)))
     yield field("parameters", _change(before.free_parameters, after.free_parameters))
-    yield Table(
-        [
-            Column("variable", style="bold"),
-            LABEL,
-            Column("parents before", "text"),
-            Column("parents after", "text", "cyan"),
-            Column("parameters", "number"),
-        ],
-        [
-            (
-                new.name,
-                new.label,
-                ", ".join(before[new.name].parents) or "–",
-                ", ".join(new.parents) or "–",
-                _change(before[new.name].free_parameters, new.free_parameters),
-            )
-            for new in after
-        ],
-    )
+    rows = []
+    for old, new in ((before[each.name], each) for each in after):
+        parents = (", ".join(each.parents) or "–" for each in (old, new))
+        parameters = _change(old.free_parameters, new.free_parameters)
+        rows.append((new.name, new.label, *parents, parameters))
+    lists = [Column("parents before", "text"), Column("parents after", "text", "cyan")]
+    yield Table([VARIABLE, LABEL, *lists, Column("parameters", "number")], rows)
     if result.uniform_rows:
         yield Text("These rows are uniform, because their parents' states are impossible:")
     for name, settings in result.uniform_rows.items():
@@ -74,8 +61,8 @@ def _blocks(before: Network, result: Reordered) -> Iterator[Block]:
             given = ", ".join(map(setting_text, after[name].parents, setting))
             yield Text(Math(f"P({variable_text(name)} | {given})"), margin=("  ", "    "))
         if (rest := len(settings) - _MOST_ROWS) > 0:
-            remark = f"and {count(rest, 'more row')} of {name}; --format json lists them all"
-            yield Text((remark, "dim"), margin=("  ", "    "))
+            text = f"and {count(rest, 'more row')} of {name}; --format json lists them all"
+            yield Text((text, "dim"), margin=("  ", "    "))
 
 
 def _change(before: int, after: int) -> str:

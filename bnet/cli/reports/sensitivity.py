@@ -4,13 +4,10 @@ from collections.abc import Iterator
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import Any
 
+from bnet import Network, Question
 from bnet.analysis.sensitivity import Entry, Sensitivity
-from bnet.cli.render import figures
-from bnet.cli.render.blocks import Block, Column, Table, Text
-from bnet.cli.render.output import Report
-from bnet.cli.reports import hypothesis
-from bnet.model.network import Network
-from bnet.model.question import Question
+from bnet.cli.render import Block, Column, Report, Table, Text, figures
+from bnet.cli.reports import hypothesis, omitted, remark
 
 _ENTRY = Column("entry", "text", "bold")
 
@@ -25,11 +22,9 @@ def report(
     rows = ({"question": question} | {k: v for k, v in e.items() if k != "given"} for e in entries)
 
     def blocks() -> Iterator[Block]:
-        states = network.sizes[found.question.events[0].variable]
-        yield hypothesis.headline(found.question, found.probability)
-        yield from hypothesis.chosen_state(asked, found.question, states)
+        yield from hypothesis.opening(network, asked, found.question, found.probability)
         yield from _tornado(found, spread) if want is None else _changes(found, want.strip())
-        yield from hypothesis.rest(len(found.entries), found.total, "entry", "entries")
+        yield from omitted(found.total - len(entries), "entry", "--top N lists more", "entries")
 
     return Report(blocks(), record, rows, _first(found))
 
@@ -62,19 +57,13 @@ def _tornado(found: Sensitivity, spread: str) -> Iterator[Block]:
         return
     now = found.probability
     scale = max(abs(p - now) for each in found.entries for p in each.answers) or 1
-    rows = [
-        (
-            each.text,
-            figures.precise(each.value),
-            *map(figures.probability, each.answers),
-            hypothesis.two_sided(
-                (now - min(each.answers)) / scale, (max(each.answers) - now) / scale
-            ),
-        )
-        for each in found.entries
-    ]
+    rows = []
+    for each in found.entries:
+        down, up = (now - min(each.answers)) / scale, (max(each.answers) - now) / scale
+        shown = figures.precise(each.value), *map(figures.probability, each.answers)
+        rows.append((each.text, *shown, hypothesis.two_sided(down, up)))
     numbers = [Column(title, "number") for title in ("is", f"-{spread}", f"+{spread}")]
-    yield Text((f"The answer as each entry falls or rises by {spread}, within 0 to 1:", "dim"))
+    yield remark(f"The answer as each entry falls or rises by {spread}, within 0 to 1:")
     yield Table([_ENTRY, *numbers, Column("", style="cyan")], rows)
 
 
@@ -83,22 +72,14 @@ def _changes(found: Sensitivity, want: str) -> Iterator[Block]:
         none = f"No change to a single entry makes it {want}."
         yield Text(f"It is already {want}." if found.holds else none)
         return
-    rows = [
-        (
-            each.text,
-            figures.precise(each.value),
-            new := _rounded_away(each.needed, each.value),
-            hypothesis.signed(float(new) - each.value, 4),
-        )
-        for each in found.entries
-        if each.needed is not None
-    ]
-    numbers = [
-        Column("is", "number"),
-        Column("make it", "number", "cyan"),
-        Column("change", "number"),
-    ]
-    yield Text((f"Any one of these changes makes it {want}:", "dim"))
+    rows = []
+    for each in found.entries:
+        new = _rounded_away(each.needed or 0.0, each.value)
+        change = hypothesis.signed(float(new) - each.value, 4)
+        rows.append((each.text, figures.precise(each.value), new, change))
+    numbers = [Column(title, "number") for title in ("is", "change")]
+    numbers.insert(1, Column("make it", "number", "cyan"))
+    yield remark(f"Any one of these changes makes it {want}:")
     yield Table([_ENTRY, *numbers], rows)
 
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from bnet.cli.render.blocks import BLANK, Block, Text, field
-from bnet.cli.render.output import Report
-from bnet.expectations.running import Outcome
+from bnet import Outcome
+from bnet.cli.render import BLANK, Block, Report, Text
+from bnet.cli.reports import field
 from bnet.text import count
 
 _COLOURS = {"held": "green", "updated": "yellow", "missed": "red", "error": "red"}

@@ -17,7 +17,8 @@ import numpy as np
 from bnet.engine.plan import Plan, make_plan
 from bnet.engine.reduce import Problem
 from bnet.errors import LimitError
-from bnet.factors.factor import CASES, Array, Scope
+from bnet.factors.factor import CASES, Scope
+from bnet.factors.indexing import Array
 from bnet.graph.dag import components
 from bnet.graph.triangulation import find_order
 from bnet.text import count, listing
@@ -132,7 +133,5 @@ def _strength(values: Array) -> float:
         return math.inf
     logs = np.log(values)
     for axis in range(logs.ndim):
-        logs -= logs.mean(
-            tuple(other for other in range(logs.ndim) if other != axis), keepdims=True
-        )
+        logs -= logs.mean(tuple({*range(logs.ndim)} - {axis}), keepdims=True)
     return 2 * float(np.ptp(logs))

@@ -6,16 +6,10 @@ from dataclasses import dataclass, replace
 
 from bnet.budget import Progress
 from bnet.errors import ImpossibleError, InputError, LimitError, check_choice, check_number
-from bnet.factors.factor import Array
+from bnet.factors.indexing import Array
+from bnet.inference import answers
 from bnet.inference.answering import by_state, check_rows, configurations, stated_by, targets_of
-from bnet.inference.answers import (
-    AnyAnswer,
-    FirstSamples,
-    Marginals,
-    Row,
-    Sampled,
-    from_rows,
-)
+from bnet.inference.answers import AnyAnswer, FirstSamples, Marginals, Row, Sampled
 from bnet.inference.approximate.forward import fresh_seed, generator
 from bnet.inference.approximate.gibbs import Gibbs
 from bnet.inference.approximate.sampler import Effort, Sampler, TooRareError
@@ -25,9 +19,7 @@ from bnet.inference.compile import compile_problem
 from bnet.inference.exact import Engine, as_engine
 from bnet.inference.findings import enter_evidence
 from bnet.inference.methods import METHODS, methods_of
-from bnet.model.evidence import Evidence, with_findings
-from bnet.model.network import Network
-from bnet.model.question import Question
+from bnet.model import Evidence, Network, Question, with_findings
 from bnet.questions.arguments import EvidenceLike, as_findings, as_question
 from bnet.text import amount, listing
 
@@ -57,12 +49,9 @@ def estimate(
     check_number("a seed", seed := fresh_seed() if seed is None else seed, 0, whole=True)
     advice = "a likelihood in place of the belief, which takes exact inference to fit"
     fitting = engine.advising(advice)
-    with enter_evidence(network, question.findings, fitting, question.controlled) as (
-        changed,
-        weights,
-    ):
-        effort = Effort(samples, precision, progress or (lambda *_: None))
-        return _Estimating(changed, question, weights, method, effort, seed, steps, engine).answer()
+    effort = Effort(samples, precision, progress or (lambda *_: None))
+    with enter_evidence(network, question.findings, fitting, question.controlled) as entered:
+        return _Estimating(*entered, question, method, effort, seed, steps, engine).answer()
 
 
 def _check(
@@ -90,8 +79,8 @@ def _check(
 @dataclass
 class _Estimating:
     network: Network
-    question: Question
     evidence: Evidence
+    question: Question
     method: str
     effort: Effort
     seed: int
@@ -120,9 +109,8 @@ class _Estimating:
             return Marginals(question, self.method, marginals, errors, diagnostics=diagnostics)
         pairs = zip(settings, results, strict=True)
         rows = [row for given, run in pairs for row in self._rows(given, run[1] if run else None)]
-        return replace(
-            from_rows(self.network, question, self.method, rows), diagnostics=diagnostics
-        )
+        plain = answers.from_rows(self.network, question, self.method, rows)
+        return replace(plain, diagnostics=diagnostics)
 
     def _run(self, given: Mapping[str, str]) -> tuple[int, Figures] | None:
         """None only if the zeros of the tables prove that the findings cannot be."""

@@ -10,14 +10,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from bnet.engine.traceback import Posterior
-from bnet.factors.factor import Array, log
-from bnet.factors.indexing import Cases, Indices, flat_index, search_rows
+from bnet.factors.factor import log
+from bnet.factors.indexing import Array, Cases, Indices, flat_index, search_rows
 from bnet.inference.compile import compile_problem
 from bnet.inference.exact import Engine
 from bnet.inference.findings import enter_evidence
-from bnet.model.evidence import Evidence
-from bnet.model.network import Network
-from bnet.model.question import Finding
+from bnet.model import Evidence, Finding, Network
 
 _CACHED = 2**14  # cases at a time: few enough for the cache
 _BLOCK_STATES = 2**27
@@ -67,7 +65,7 @@ class Forward:
         """Add the variables to `cases`, and return the logarithms of the weights."""
         log_weights = np.zeros(count)
         for name, table in self.tables.items():
-            rows = flat_index(cases, self.network[name].parents, self.network.sizes, count)
+            rows = self._rows(name, cases, count)
             cases[name] = table.draw(rows, rng)
             if name in self.log_sums:
                 log_weights += self.log_sums[name].take(rows)
@@ -75,10 +73,10 @@ class Forward:
 
     def log_factors(self, cases: Cases, count: int) -> Iterator[Array]:
         """What each variable with evidence gives to the weights of these cases."""
-        for name, logs in self.log_sums.items():
-            yield logs.take(
-                flat_index(cases, self.network[name].parents, self.network.sizes, count)
-            )
+        return (logs.take(self._rows(name, cases, count)) for name, logs in self.log_sums.items())
+
+    def _rows(self, name: str, cases: Cases, count: int) -> Indices:
+        return flat_index(cases, self.network[name].parents, self.network.sizes, count)
 
 
 class Categorical:

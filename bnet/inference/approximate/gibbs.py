@@ -17,16 +17,15 @@ from bnet.engine.traceback import Posterior
 from bnet.errors import LimitError
 from bnet.factors.indexing import Cases
 from bnet.inference.answers import Draw, FirstSamples
+from bnet.inference.approximate import pilot
 from bnet.inference.approximate.blocking import choose_blocks
 from bnet.inference.approximate.forward import Forward, block_size
-from bnet.inference.approximate.pilot import tilted_pilot
 from bnet.inference.approximate.sampler import SECONDS_PER_DRAW, SHOWN, assignment
 from bnet.inference.approximate.tally import Cells, Figures, GroupedTally
 from bnet.inference.approximate.updates import BlockUpdate, SingleUpdate, update_for
 from bnet.inference.compile import compile_problem
+from bnet.model import Evidence, Network
 from bnet.model.cpd import is_auxiliary
-from bnet.model.evidence import Evidence
-from bnet.model.network import Network
 from bnet.text import count
 
 _GROUPS = 64  # of chains, whose spread gives the error
@@ -111,19 +110,19 @@ class Gibbs:
         network, rng, third = self.network, self.rng, self.chains // 3
         prior: Cases = {}
         Forward(network, self.reduced.states, self.evidence).draw(prior, third, rng)
-        pilot, log_masses = tilted_pilot(network, self.evidence, rng)
+        tilted, log_masses = pilot.tilted(network, self.evidence, rng)
         masses = np.exp(log_masses - max(log_masses.max(), -1e300)) + 1e-300
         picked = rng.choice(len(masses), third, p=masses / masses.sum())
         for name in self.moving:
             anywhere = rng.integers(self.sizes[name], size=self.chains - 2 * third)
-            drawn = np.append(prior[name], pilot[name][picked])
+            drawn = np.append(prior[name], tilted[name][picked])
             self.state[name] = np.append(
                 np.searchsorted(self.reduced.states[name][:-1], drawn), anywhere
             )
         self._sweep()
 
     def _burn_in(self) -> None:
-        """Sampler windows of doubling length, until the chains are alike within one."""
+        """Run windows of doubling length, until the chains are alike within one."""
         window = _FIRST_WINDOW
         while True:
             between, slowest = self._gelman_rubin(window)

@@ -8,11 +8,13 @@ and Jordan, 1999).
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from bnet.errors import ImpossibleError, InputError
-from bnet.factors.factor import Array, Factor, log
+from bnet.factors.factor import Factor, log
+from bnet.factors.indexing import Array
 from bnet.graph.dag import Dag
 from bnet.inference.answering import answer
 from bnet.inference.answers import AnyAnswer, Propagated, Step
@@ -22,9 +24,7 @@ from bnet.inference.exact import Engine, as_engine
 from bnet.inference.methods import METHODS
 from bnet.inference.textbook.method import Textbook, check_cost
 from bnet.inference.textbook.steps import Cost, Goal
-from bnet.model.evidence import Evidence, with_findings
-from bnet.model.network import Network
-from bnet.model.question import Question
+from bnet.model import Evidence, Network, Question, with_findings
 from bnet.questions.arguments import EvidenceLike, as_question
 from bnet.text import count
 
@@ -75,13 +75,8 @@ class _Loopy:
         if Dag({name: network[name].parents for name in relevant}).is_polytree():
             # Sent in the right order, the messages settle after one sweep each way.
             tree = Network(each for each in network if each.name in relevant)
-            exact = Textbook(
-                self.name,
-                METHODS["polytree"],
-                max_memory=self.max_memory,
-                repeats=self.repeats,
-                steps=self.steps,
-            )
+            limits: dict[str, Any] = {"max_memory": self.max_memory, "repeats": self.repeats}
+            exact = Textbook(self.name, METHODS["polytree"], steps=self.steps, **limits)
             return exact.marginals(tree, targets, evidence)
         small = network.decomposed
         held = sum(small[name].table.size for name in small.dag.ancestors(relevant))
@@ -96,9 +91,7 @@ class _Loopy:
     def joint(self, network: Network, targets: Sequence[str], evidence: Evidence) -> Factor:
         """Build the joint by the chain rule: each event, then each target, given all before it."""
         self._check(network, network.entries(targets[:-1]) * 2 + len(evidence) - len(self.given))
-        compile_problem(
-            network, (), self.given
-        )  # raises if the findings, and not the events, cannot be
+        compile_problem(network, (), self.given)  # raises if the findings are impossible
         logs = np.full([network.sizes[name] for name in targets], -np.inf)
         try:
             self._fill(logs, network, targets, evidence, self._events(network, evidence))

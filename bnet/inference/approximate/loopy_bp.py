@@ -12,13 +12,13 @@ from itertools import accumulate
 
 import numpy as np
 
-from bnet.factors.factor import Array, Factor, Scope
+from bnet.factors.factor import Factor, Scope
+from bnet.factors.indexing import Array, Segments
 from bnet.factors.semiring import SUM
 from bnet.inference.answers import Step
 from bnet.inference.compile import compile_problem
 from bnet.inference.textbook.pearl import send
-from bnet.model.evidence import Evidence
-from bnet.model.network import Network
+from bnet.model import Evidence, Network
 
 TOLERANCE = 1e-6
 MOST_ROUNDS = 1000
@@ -35,22 +35,6 @@ class Round(Step):
     change: float  # the most that any entry of a message or belief moved, before damping
     damping: float
     beliefs: list[Factor]  # of the variables being watched
-
-
-class _Distributions:
-    """The layout of many short vectors that stand end to end in one."""
-
-    def __init__(self, sizes: Sequence[int]) -> None:
-        self.sizes = np.array(sizes, int)
-        self.starts = np.cumsum(self.sizes) - self.sizes
-
-    def normalised(self, values: Array) -> Array:
-        values = np.maximum(values, _FLOOR)
-        return values / np.add.reduceat(values, self.starts).repeat(self.sizes)
-
-    def from_logs(self, logs: Array) -> Array:
-        """Each with a largest entry of 1."""
-        return np.exp(logs - np.maximum.reduceat(logs, self.starts).repeat(self.sizes))
 
 
 class FactorGraph:
@@ -70,24 +54,24 @@ class FactorGraph:
             for scope, _ in stack
         ]
         self._first = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
-        self._variables = _Distributions([*sizes.values()])
-        self._edges = edges = _Distributions([sizes[name] for name in about])
+        self._variables = Segments([*sizes.values()])
+        self._edges = edges = Segments([sizes[name] for name in about])
         shifts = np.array([self._first[name] for name in about], int) - edges.starts
-        self._states = np.arange(edges.sizes.sum()) + shifts.repeat(edges.sizes)
+        self._states = np.arange(edges.lengths.sum()) + shifts.repeat(edges.lengths)
         self._beliefs = np.zeros(sum(sizes.values()))
 
     def rounds(self, watched: Sequence[str] = ()) -> Iterator[Round]:
         """Send messages until they converge, with damping only once they oscillate."""
         inward, outward = np.empty((2, len(self._states)))
         sends = [*self._wiring(inward, outward)]
-        messages = self._edges.normalised(np.ones_like(inward))
+        messages = _normalised(self._edges, np.ones_like(inward))
         inward[:] = 1.0
         heading, swings = np.zeros_like(inward), 0
         recent: deque[tuple[Array, Array]] = deque(maxlen=_STRIDE + 1)
         for number in range(1, MOST_ROUNDS + 1):
             for tables, heard, axis, sent in sends:
                 sent[:] = send(tables, heard, axis, SUM)
-            fresh, before = self._edges.normalised(outward), self._beliefs
+            fresh, before = _normalised(self._edges, outward), self._beliefs
             move = fresh - messages
             if (move * heading).sum() <= 0:  # turned round; @ would wake BLAS threads
                 heading, swings = move, swings + 1
@@ -95,7 +79,7 @@ class FactorGraph:
             messages = damping * messages + (1 - damping) * fresh if damping else fresh
             recent.append((fresh, move))
             if damping and number % _STRIDE == 0 and number < _LAST_EXTRAPOLATION:
-                messages = self._edges.normalised(self._edges.from_logs(_extrapolated(recent)))
+                messages = _normalised(self._edges, _from_logs(self._edges, _extrapolated(recent)))
             inward[:] = self._replies(messages)
             change = max(abs(move).max(initial=0), abs(self._beliefs - before).max(initial=0))
             beliefs = [Factor((name,), self.belief(name)) for name in watched]
@@ -112,8 +96,8 @@ class FactorGraph:
         """Update the beliefs, and return what each variable now tells each of its tables."""
         logs = np.log(messages)
         totals = np.bincount(self._states, logs).astype(float)
-        self._beliefs = self._variables.normalised(self._variables.from_logs(totals))
-        return self._edges.from_logs(totals[self._states] - logs)
+        self._beliefs = _normalised(self._variables, _from_logs(self._variables, totals))
+        return _from_logs(self._edges, totals[self._states] - logs)
 
     def _wiring(
         self, inward: Array, outward: Array
@@ -141,3 +125,12 @@ def _extrapolated(recent: Sequence[tuple[Array, Array]]) -> Array:
     weights = np.linalg.solve(overlaps + ridge, np.ones(len(moves)))
     mixed: Array = np.einsum("i,ik->k", weights / weights.sum(), np.log(messages))
     return mixed
+
+
+def _normalised(segments: Segments, values: Array) -> Array:
+    values = np.maximum(values, _FLOOR)
+    return values / segments.reduced(np.add, values)
+
+
+def _from_logs(segments: Segments, logs: Array) -> Array:
+    return np.exp(logs - segments.reduced(np.maximum, logs))

@@ -18,15 +18,13 @@ from bnet.engine.plan import plan_for
 from bnet.engine.reduce import Problem
 from bnet.engine.traceback import Posterior
 from bnet.errors import LimitError
-from bnet.factors.factor import Array, log
-from bnet.factors.indexing import Cases, flat_index
+from bnet.factors.factor import log
+from bnet.factors.indexing import Array, Cases, flat_index
 from bnet.inference.approximate.blocking import choose_blocks
 from bnet.inference.approximate.forward import Forward, block_size
 from bnet.inference.approximate.updates import update_for
 from bnet.inference.compile import compile_problem
-from bnet.model.cpd import Tabular
-from bnet.model.evidence import Evidence
-from bnet.model.network import Network
+from bnet.model import Evidence, Network, Tabular
 
 _PILOT_SIZE = 2048  # of each kind
 MOVE_SIZE, _SWEEPS = 256, 6
@@ -41,31 +39,30 @@ class PilotSamples(NamedTuple):
     log_masses: Array
 
 
-def tilted_pilot(
+def tilted(
     network: Network, evidence: Evidence, rng: np.random.Generator, exponent: int = 1
 ) -> PilotSamples:
     """Sample from CPTs times λ^exponent. A higher one finds causes that only act together."""
     lambdas = _lambda_messages(network, evidence)
     floor = 1 / (4 + len(lambdas))  # so that a sample has a few unlikely states, not many
 
-    def tilted(table: Array, message: Array) -> Array:
+    def tilt(table: Array, message: Array) -> Array:
         return (1 - floor) * _shares(table * message**exponent) + floor * _shares(np.sign(table))
 
     proposal = Network(
-        replace(network[n], cpd=Tabular(tilted(network[n].table, lambdas[n]))) for n in lambdas
+        replace(network[n], cpd=Tabular(tilt(network[n].table, lambdas[n]))) for n in lambdas
     )
     cases: Cases = {}
     count = min(_PILOT_SIZE, block_size(len(proposal)))
     log_masses = Forward(proposal, lambdas, evidence).draw(cases, count, rng) - np.log(count)
     for name in lambdas:
         cells = flat_index(cases, network.dag.family(name), network.sizes, count)
-        log_masses += log(network[name].table / np.maximum(proposal[name].table, 1e-300)).take(
-            cells
-        )
+        ratios = network[name].table / np.maximum(proposal[name].table, 1e-300)
+        log_masses += log(ratios).take(cells)
     return PilotSamples(cases, log_masses)
 
 
-def exact_pilot(
+def exact(
     network: Network, evidence: Evidence, rng: np.random.Generator, budget: Budget
 ) -> PilotSamples | None:
     reduced = compile_problem(network, (), evidence)
@@ -74,9 +71,8 @@ def exact_pilot(
     posterior = Posterior.of(reduced.problem, budget, max_moves=0)
     count = min(_PILOT_SIZE, block_size(causes))
     log_mass = posterior.log_total + reduced.log_constant - np.log(count)
-    return PilotSamples(
-        reduced.restored(posterior.draw(count, rng), count), np.full(count, log_mass)
-    )
+    cases = reduced.restored(posterior.draw(count, rng), count)
+    return PilotSamples(cases, np.full(count, log_mass))
 
 
 def _is_cheap(problem: Problem, variables: int, budget: Budget) -> bool:
@@ -115,9 +111,8 @@ def _lambda_messages(network: Network, evidence: Evidence) -> dict[str, Array]:
     for name in order:
         parents = network.factor(name).scope[:-1]
         rows[name] = reduce(np.multiply.outer, map(beliefs.__getitem__, parents), np.ones(()))
-        beliefs[name] = _normalised(
-            rows[name].ravel() @ network[name].table * evidence.get(name, 1)
-        )
+        prior = rows[name].ravel() @ network[name].table
+        beliefs[name] = _normalised(prior * evidence.get(name, 1))
     lambdas = {name: np.ones(network.sizes[name]) for name in order}
     for name in reversed(order):
         scope, table = network.factor(name).scope, network.factor(name).data

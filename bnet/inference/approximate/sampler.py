@@ -10,8 +10,8 @@ from bnet.factors.indexing import Cases
 from bnet.inference.answers import FirstSamples
 from bnet.inference.approximate.forward import portions
 from bnet.inference.approximate.tally import Figures
+from bnet.model import Network
 from bnet.model.cpd import is_auxiliary
-from bnet.model.network import Network
 from bnet.text import amount, duration
 
 SHOWN = 8  # samples kept for showing

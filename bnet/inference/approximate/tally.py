@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnet.factors.factor import Array, Scope
-from bnet.factors.indexing import Cases, Indices, flat_index
-from bnet.model.evidence import Evidence
-from bnet.model.network import Network
+from bnet.factors.factor import Scope
+from bnet.factors.indexing import Array, Cases, Indices, flat_index
+from bnet.model import Evidence, Network
 
 _FEW = 25  # effective samples in a cell
 

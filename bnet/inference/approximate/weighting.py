@@ -10,21 +10,15 @@ from functools import cached_property
 import numpy as np
 
 from bnet.budget import Budget
-from bnet.factors.factor import Array, log_sum
-from bnet.factors.indexing import Cases
+from bnet.factors.factor import log_sum
+from bnet.factors.indexing import Array, Cases
 from bnet.inference.answers import Draw, FirstSamples
+from bnet.inference.approximate import pilot
 from bnet.inference.approximate.forward import Forward, block_size
-from bnet.inference.approximate.pilot import (
-    MOVE_SIZE,
-    PilotSamples,
-    exact_pilot,
-    move,
-    tilted_pilot,
-)
+from bnet.inference.approximate.pilot import MOVE_SIZE, PilotSamples
 from bnet.inference.approximate.sampler import SECONDS_PER_DRAW, SHOWN, TooRareError, assignment
 from bnet.inference.approximate.tally import Cells, Figures, WeightedTally
-from bnet.model.evidence import Evidence
-from bnet.model.network import Network
+from bnet.model import Evidence, Network
 from bnet.text import amount, count
 
 _ENOUGH = 30  # effective samples; or a twentieth of all, so that a lesson can use just a few
@@ -60,12 +54,9 @@ class _Independent:
         return self.tally.effective_samples < min(_ENOUGH, self.samples / 20)
 
     def _working(self, log_factors: list[Array]) -> FirstSamples:
-        return FirstSamples(
-            [
-                Draw(assignment(self.network, self.first, i), [f.item(i) for f in log_factors])
-                for i in range(len(self.first_logs))
-            ]
-        )
+        drawn = (assignment(self.network, self.first, i) for i in range(len(self.first_logs)))
+        draws = [Draw(each, [f.item(i) for f in log_factors]) for i, each in enumerate(drawn)]
+        return FirstSamples(draws)
 
 
 class Rejection(_Independent):
@@ -128,10 +119,8 @@ class LikelihoodWeighting(_Independent):
 
     @cached_property
     def _pilots(self) -> list[PilotSamples]:
-        tilted = [
-            tilted_pilot(self.network, self.evidence, self.rng, exponent) for exponent in (1, 2)
-        ]
-        exact = exact_pilot(self.network, self.evidence, self.rng, self.budget)
+        tilted = [pilot.tilted(self.network, self.evidence, self.rng, power) for power in (1, 2)]
+        exact = pilot.exact(self.network, self.evidence, self.rng, self.budget)
         return [*tilted, exact or self._moved()]
 
     def _moved(self) -> PilotSamples:
@@ -144,7 +133,7 @@ class LikelihoodWeighting(_Independent):
             return PilotSamples(cases, log_weights)
         picked = self.rng.choice(count, MOVE_SIZE, p=weights / weights.sum())
         cases = {name: states[picked] for name, states in cases.items()}
-        moved = move(self.network, self.evidence, cases, self.rng, self.budget)
+        moved = pilot.move(self.network, self.evidence, cases, self.rng, self.budget)
         return PilotSamples(moved, np.full(MOVE_SIZE, self._log_mean_weight - np.log(MOVE_SIZE)))
 
     @property

@@ -19,7 +19,7 @@ from bnet.graph.dag import Dag
 from bnet.graph.loop_cutset import find_loop, loop_cutset
 from bnet.inference.answers import Step
 from bnet.inference.textbook import pearl
-from bnet.inference.textbook.steps import Cost, Working, quietly
+from bnet.inference.textbook.steps import Cost, Working, finish
 from bnet.inference.textbook.task import Task
 from bnet.text import count
 
@@ -77,7 +77,7 @@ def by_cases(task: Task, cut: Sequence[str]) -> Working[list[Factor]]:
     for number, case in enumerate(product(*states)):
         setting = dict(zip(fixed, case, strict=True))
         working = _solve(task, tables, setting)
-        results = (yield from working) if number < _CASES_IN_FULL else quietly(working)
+        results = (yield from working) if number < _CASES_IN_FULL else finish(working)
         place = tuple(setting[name] for name in linked)
         for total, result in zip(sums, results, strict=True):
             total[place] = np.logaddexp(total[place], result.logs)

@@ -9,13 +9,8 @@ from dataclasses import dataclass
 from bnet.factors.factor import Factor, product
 from bnet.graph.triangulation import find_order
 from bnet.inference.answers import Step
-from bnet.inference.textbook.counting import (
-    Operations,
-    by_elimination,
-    position,
-    products,
-    ranked,
-)
+from bnet.inference.textbook import counting
+from bnet.inference.textbook.counting import Operations
 from bnet.inference.textbook.steps import Cost, Term, Working
 from bnet.inference.textbook.task import Task
 from bnet.model.question import variable_text
@@ -53,19 +48,19 @@ def eliminate(task: Task) -> Working[list[Factor]]:
     task = yield from task.pruned()
     terms = task.terms(task.observed)
     summary = yield from _plan(task, terms)
-    order, ranks = summary.order, ranked(summary.order)
+    order, ranks = summary.order, counting.ranked(summary.order)
     yield task.factorised(terms, order[::-1])
     relevant = task.network.dag.ancestors([*task.targets, *task.evidence])
 
     buckets: list[list[Term]] = [[] for _ in range(len(order) + 1)]
     for term in terms:
-        buckets[position(term.factor.scope, ranks)].append(term)
+        buckets[counting.position(term.factor.scope, ranks)].append(term)
     for rank, variable in enumerate(order):
         joined, buckets[rank] = buckets[rank], []
         table = product(term.factor for term in joined)
         scope = sorted(name for name in table.scope if name != variable)
         new = Term(f"f{rank + 1}", tuple(map(variable_text, scope)), (), table.marginal(scope))
-        buckets[position(scope, ranks)].append(new)
+        buckets[counting.position(scope, ranks)].append(new)
         yield Eliminated(variable, joined, table.logs.size, new, variable not in relevant)
     result = product(term.factor for term in buckets[-1]).marginal(task.targets)
     yield Multiplied(buckets[-1], result)
@@ -78,11 +73,10 @@ def _plan(task: Task, terms: list[Term]) -> Working[Summary]:
     scopes, hidden = [term.factor.scope for term in terms], set(task.hidden)
     sizes = {name: n for name, n in task.network.sizes.items() if name not in task.observed}
     first = [name for name in task.order if name in hidden]
-    order = find_order(scopes, sizes, first=first, last=task.targets, heuristic=task.heuristic)[
-        : len(hidden)
-    ]
-    tables = [*products(scopes, order, sizes)]
-    operations = by_elimination(tables)
+    order = find_order(scopes, sizes, first=first, last=task.targets, heuristic=task.heuristic)
+    order = order[: len(hidden)]
+    tables = [*counting.products(scopes, order, sizes)]
+    operations = counting.by_elimination(tables)
     largest = max(table.entries for table in tables)
     made = [table.left for table in tables[:-1]]
     work = f"{count(sum(operations), 'operation')} on tables of up to {count(largest, 'row')}"

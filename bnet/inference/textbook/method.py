@@ -10,7 +10,8 @@ import numpy as np
 
 from bnet.budget import default_cap
 from bnet.errors import ImpossibleError, LimitError, check_choice, check_type
-from bnet.factors.factor import Array, Factor, Scope
+from bnet.factors.factor import Factor, Scope
+from bnet.factors.indexing import Array
 from bnet.graph.junction_tree import JunctionTree
 from bnet.inference.answering import answer
 from bnet.inference.answers import AnyAnswer, Step
@@ -18,12 +19,9 @@ from bnet.inference.exact import Engine, as_engine
 from bnet.inference.findings import enter_evidence
 from bnet.inference.methods import METHODS, MethodEntry, methods_of
 from bnet.inference.textbook import hugin
-from bnet.inference.textbook.steps import Cost, Goal, Normalised, T, Working
+from bnet.inference.textbook.steps import Cost, Goal, Normalised, Working, finish
 from bnet.inference.textbook.task import Task
-from bnet.model.cpd import Tabular
-from bnet.model.evidence import Evidence
-from bnet.model.network import Network
-from bnet.model.question import Question
+from bnet.model import Evidence, Network, Question, Tabular
 from bnet.questions.arguments import EvidenceLike, as_findings, as_names, as_question
 from bnet.text import amount, bytesize, duration
 
@@ -75,14 +73,14 @@ class Textbook:
                     raise ImpossibleError
                 posterior = joint / total
                 if evidence and joint.scope and not self.entry.normalises:
-                    self._keep(Normalised(joint, total, posterior))
+                    self.take(Normalised(joint, total, posterior))
                 marginals.update(dict.fromkeys(joint.scope, posterior.values))
         return marginals
 
     def _solve(self, network: Network, scopes: list[Scope], evidence: Evidence) -> list[Factor]:
         task = self._task(network, scopes, evidence)
-        self._keep(Goal(scopes, evidence))
-        results = self.follow(self.algorithm(task))
+        self.take(Goal(scopes, evidence))
+        results = finish(self.algorithm(task), self.take)
         weights = [evidence[name][0] for name in evidence if name not in task.evidence]
         constant = Factor((), np.array(math.prod(weights), float))
         return [
@@ -107,21 +105,11 @@ class Textbook:
         evidence = {name: evidence[name] for name in varying(evidence)}
         return Task(network, scopes, evidence, varying(self.order), self.heuristic)
 
-    def follow(self, working: Working[T]) -> T:
-        """Run an algorithm to its result, keeping its steps, unless its stated cost is too high."""
-        while True:
-            try:
-                step = next(working)
-            except StopIteration as end:
-                result: T = end.value
-                return result
-            if isinstance(step, Cost):
-                self._check(step)
-            else:
-                self._keep(step)
-
-    def _keep(self, step: Step) -> None:
-        if self.steps is not None:
+    def take(self, step: Step) -> None:
+        """Keep a step if steps are wanted, or refuse a cost that is too high."""
+        if isinstance(step, Cost):
+            self._check(step)
+        elif self.steps is not None:
             self.steps.append(step)
 
     def _check_passes(
@@ -149,9 +137,8 @@ def check_cost(name: str, cost: Cost, max_memory: int, repeats: int = 1) -> None
     work = f"--method {name} needs {cost.work}"
     work += f", {amount(repeats)} times over" if repeats > 1 else ""
     if (seconds := cost.seconds * repeats) > _MAX_SECONDS:
-        time = (
-            f"about {duration(seconds)}" if seconds < _BILLION_YEARS else "a billion years and more"
-        )
+        endless = seconds >= _BILLION_YEARS
+        time = "a billion years and more" if endless else f"about {duration(seconds)}"
         raise LimitError(
             f"{work}, or {time}; its limit is {duration(_MAX_SECONDS)}. "
             "Try the default method, which does far less work and shows none of it"
@@ -235,7 +222,7 @@ def calibrate(
     cap = engine.budget.max_memory
     method = Textbook("jtree", METHODS["jtree"], max_memory=cap, steps=taken if steps else None)
     with enter_evidence(network, findings, engine) as (changed, weights):
-        result = method.follow(hugin.propagate(Task(changed, [()], weights), tree))
+        result = finish(hugin.propagate(Task(changed, [()], weights), tree), method.take)
         if result.total.log_total == -math.inf:
             raise ImpossibleError
     cliques, separators = (

@@ -14,12 +14,13 @@ from operator import mul
 
 import numpy as np
 
-from bnet.factors.factor import Array, Factor, Scope, product
+from bnet.factors.factor import Factor, Scope, product
+from bnet.factors.indexing import Array
 from bnet.factors.semiring import LOG_SUM, Semiring
 from bnet.graph.dag import Dag, search
 from bnet.inference.answers import Step
 from bnet.inference.textbook.steps import Cost, Totalled, Working
-from bnet.model.network import Network
+from bnet.model import Network
 
 
 @dataclass(frozen=True)

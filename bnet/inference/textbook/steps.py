@@ -4,11 +4,12 @@ A method is a generator. It yields each step as it takes it, and returns what it
 Steps that only one method takes are in that method's module.
 """
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
-from bnet.factors.factor import Array, Factor, Scope
+from bnet.factors.factor import Factor, Scope
+from bnet.factors.indexing import Array
 from bnet.inference.answers import Step
 
 T = TypeVar("T")
@@ -20,11 +21,11 @@ _BYTES_PER_ENTRY = 40  # a table, and the temporaries of summing it in logarithm
 Working: TypeAlias = Generator[Step, None, T]
 
 
-def quietly(working: Working[T]) -> T:
-    """The result of some working, without its steps."""
+def finish(working: Working[T], on_step: Callable[[Step], None] = lambda _: None) -> T:
+    """Run an algorithm to its end, and return its result."""
     while True:
         try:
-            next(working)
+            on_step(next(working))
         except StopIteration as end:
             result: T = end.value
             return result

@@ -4,20 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
+from bnet import Network
 from bnet.cli import note
-from bnet.cli.render.blocks import BLANK, Block, Text
-from bnet.cli.render.output import Report
-from bnet.cli.reports import query as query_reports
+from bnet.cli.render import BLANK, Block, Report, Text
+from bnet.cli.reports import query as query_reports, remark
 from bnet.cli.reports.steps import cliques, messages, sums  # noqa: F401 (they register their writers)
 from bnet.cli.reports.steps.page import Page
 from bnet.cli.reports.steps.records import record
-from bnet.inference.answers import Answer as Answer
-from bnet.inference.answers import AnyAnswer, Propagated
-from bnet.inference.answers import Step as Step
+from bnet.inference.answers import Answer as Answer, AnyAnswer, Propagated, Step as Step
 from bnet.inference.approximate.loopy import loopy as loopy
 from bnet.inference.exact import Engine as Engine
 from bnet.inference.textbook.method import work as work
-from bnet.model.network import Network
 from bnet.model.question import Question as Question
 from bnet.text import count
 
@@ -49,7 +46,7 @@ def report(network: Network, answer: AnyAnswer) -> Report:
 
 def _verdict(result: Propagated) -> Text:
     if not result.loops:
-        return Text(("Converged. No loop bears on this question, so the answer is exact.", "dim"))
+        return remark("Converged. No loop bears on this question, so the answer is exact.")
     rounds = count(result.rounds, "round")
     outcome = (
         f"The messages converged in {rounds}."

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from bnet.cli.render.blocks import BLANK, Block, Math, Sub, Text
-from bnet.cli.reports import jtree as jtree_reports
+from bnet.cli.render import BLANK, Block, Math, Sub, Text
+from bnet.cli.reports import jtree as jtree_reports, remark, section
 from bnet.cli.reports.steps import notation
 from bnet.cli.reports.steps.notation import equation
-from bnet.cli.reports.steps.page import Page, remark, section, write
+from bnet.cli.reports.steps.page import Page, write
 from bnet.inference.textbook.hugin import Absorbed, Initialised, Read, Triangulated
 from bnet.text import listing
 
@@ -37,9 +37,8 @@ def _initialised(_: Initialised, steps: Sequence[Initialised], page: Page) -> It
         yield BLANK
         yield equation(name, notation.product(step.terms))
         if step.findings:
-            found = (
-                notation.finding(page.network, n, page.goal.evidence[n]) for n in step.findings
-            )
+            evidence = page.goal.evidence
+            found = (notation.finding(page.network, n, evidence[n]) for n in step.findings)
             title = notation.joined(found, ", ", len(step.findings))
             yield Text("Enter ", title, ".")
             yield notation.table(page.network, {"before": step.table, "after": step.entered})
@@ -59,9 +58,8 @@ def _absorbed(_: Absorbed, steps: Sequence[Absorbed], page: Page) -> Iterator[Bl
         for step in run:
             yield BLANK
             yield Text((f"Clique {step.sender} → clique {step.receiver}", "cyan"))
-            yield notation.table(
-                page.network, {"old": step.old, "new": step.new, "ratio": step.ratio}
-            )
+            columns = {"old": step.old, "new": step.new, "ratio": step.ratio}
+            yield notation.table(page.network, columns)
             name = Math("ψ", Sub(str(step.receiver)), " × ratio")
             yield page.table(name, step.table)
 

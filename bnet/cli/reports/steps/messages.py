@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from bnet.cli.render.blocks import Block, Column, Math, Sub, Table, Text
+from bnet.cli.render import Block, Column, Math, Sub, Table, Text
+from bnet.cli.reports import remark, section
 from bnet.cli.reports.steps import notation
 from bnet.cli.reports.steps.notation import equation, number, probability, vector
-from bnet.cli.reports.steps.page import Page, remark, section, write
+from bnet.cli.reports.steps.page import Page, write
 from bnet.factors.factor import Factor
 from bnet.inference.approximate.loopy_bp import Round
 from bnet.inference.textbook.cutset import Assumed, Case, Cut, Weighed
@@ -64,11 +65,8 @@ def _beliefs(_: Belief, steps: Sequence[Belief], page: Page) -> Iterator[Block]:
 @write.register
 def _cut(step: Cut, _: object, page: Page) -> Iterator[Block]:
     if step.cutset:
-        yield Text(
-            "The loop cutset is ",
-            Math("{", notation.names(step.cutset), "}"),
-            ". Fixing it cuts the arcs out of it, and leaves a polytree.",
-        )
+        leaves = ". Fixing it cuts the arcs out of it, and leaves a polytree."
+        yield Text("The loop cutset is ", Math("{", notation.names(step.cutset), "}"), leaves)
     else:
         yield Text("No loop bears on this question, so nothing is cut.")
     if step.linked:

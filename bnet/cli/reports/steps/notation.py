@@ -6,12 +6,12 @@ from itertools import islice
 
 import numpy as np
 
-from bnet.cli.render import figures
-from bnet.cli.render.blocks import Column, Math, Sub, Table, Text
-from bnet.factors.factor import Array, Factor
+from bnet import Network
+from bnet.cli.render import Column, Math, Sub, Table, Text, figures
+from bnet.factors.factor import Factor
+from bnet.factors.indexing import Array
 from bnet.inference.answers import from_log
 from bnet.inference.textbook.steps import Term
-from bnet.model.network import Network
 from bnet.model.question import Finding, state_text, variable_text
 from bnet.text import amount, scientific
 

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from bnet.cli.render.blocks import BLANK, Block, Heading, Math, Text
+from bnet import Finding, Network, Question
+from bnet.cli.render import Block, Math, Text
+from bnet.cli.reports import remark, section
 from bnet.cli.reports.steps import notation
 from bnet.cli.reports.steps.notation import equation, number, probability
 from bnet.factors.factor import Factor
 from bnet.inference.answers import Step
 from bnet.inference.textbook.steps import Dropped, Factorised, Goal, Normalised, Totalled
 from bnet.model.evidence import Evidence
-from bnet.model.network import Network
-from bnet.model.question import Finding, Question
 from bnet.text import listing
 
 _EVENTS_NAMED = 3
@@ -72,14 +72,6 @@ def _implies(evidence: Evidence, event: Finding) -> bool:
 def write(first: Step, steps: Sequence[Any], page: Page) -> Iterator[Block]:
     """The blocks for a run of steps of one kind. The first is there to choose the writer."""
     raise TypeError(first)
-
-
-def section(*title: str) -> list[Block]:
-    return [BLANK, Heading(*title)]
-
-
-def remark(text: str) -> Text:
-    return Text((text, "dim"))
 
 
 @write.register

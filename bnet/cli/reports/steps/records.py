@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from bnet import JunctionTree
 from bnet.cli.reports import jtree as jtree_reports
 from bnet.factors.factor import Factor
-from bnet.graph.junction_tree import JunctionTree
 from bnet.inference.answers import Step
 
 MOST_VALUES = 4096

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from bnet.cli.render.blocks import BLANK, Block, Column, Math, Table, Text, Twig, field
+from bnet.cli.render import BLANK, Block, Column, Math, Table, Text, Twig
+from bnet.cli.reports import field, remark, section
 from bnet.cli.reports.steps import notation
 from bnet.cli.reports.steps.notation import equation, number, probability, product
-from bnet.cli.reports.steps.page import Page, remark, section, write
+from bnet.cli.reports.steps.page import Page, write
 from bnet.factors.factor import Factor
 from bnet.inference.textbook.counting import Operations
 from bnet.inference.textbook.elimination import Eliminated, Multiplied, Summary
@@ -135,12 +136,7 @@ def _summary(step: Summary, _: object, page: Page) -> Iterator[Block]:
         multiplications, additions = step.operations
         yield from section("Cost")
         yield field("order", listing(step.order, 60))
-        yield field(
-            "largest",
-            f"new factor of size {amount(step.largest_factor)}, "
-            f"product of size {amount(step.largest_product)}",
-        )
-        yield field(
-            "operations",
-            f"{count(multiplications, 'multiplication')}, {count(additions, 'addition')}",
-        )
+        new, joined = amount(step.largest_factor), amount(step.largest_product)
+        yield field("largest", f"new factor of size {new}, product of size {joined}")
+        counts = count(multiplications, "multiplication"), count(additions, "addition")
+        yield field("operations", ", ".join(counts))

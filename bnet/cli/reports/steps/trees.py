@@ -5,21 +5,16 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from bnet.cli.render.blocks import BLANK, Block, Column, Table, Text
-from bnet.cli.render.output import Report
-from bnet.cli.reports import jtree as jtree_reports
+from bnet import Calibration, Engine, Finding, JunctionTree, Network, Question, calibrate
+from bnet.cli.render import BLANK, Block, Column, Report, Table, Text
+from bnet.cli.reports import VARIABLE, jtree as jtree_reports, remark, section
 from bnet.cli.reports.steps import notation
 from bnet.cli.reports.steps.notation import equation, probability
-from bnet.cli.reports.steps.page import Page, remark, section
+from bnet.cli.reports.steps.page import Page
 from bnet.cli.reports.steps.records import plain, record
 from bnet.factors.factor import Factor
-from bnet.graph.junction_tree import JunctionTree
 from bnet.inference.answers import from_log
-from bnet.inference.exact import Engine
-from bnet.inference.textbook.method import Calibration, calibrate
 from bnet.inference.textbook.steps import Goal
-from bnet.model.network import Network
-from bnet.model.question import Finding, Question
 
 
 def extended(
@@ -80,16 +75,11 @@ def _triangulation(tree: JunctionTree) -> Iterator[Block]:
     rows = []
     for step in tree.eliminations:
         clique = f"{step.clique} {jtree_reports.braced(tree.cliques[step.clique])}"
-        rows.append(
-            (
-                step.variable,
-                ", ".join(step.neighbours) or "none",
-                jtree_reports.edges(step.fill_ins),
-                clique if step.new else f"held by {step.clique}",
-            )
-        )
+        neighbours = ", ".join(step.neighbours) or "none"
+        home = clique if step.new else f"held by {step.clique}"
+        rows.append((step.variable, neighbours, jtree_reports.edges(step.fill_ins), home))
     titles = ("neighbours", "fill-ins", "clique")
-    yield Table([Column("variable", style="bold"), *(Column(t, "text") for t in titles)], rows)
+    yield Table([VARIABLE, *(Column(t, "text") for t in titles)], rows)
 
 
 def _tables(tree: JunctionTree, calibrated: Calibration, page: Page) -> Iterator[Block]:
