@@ -62,8 +62,8 @@ from bnet.inference.summary import (
     chain_rule as chain_rule,
     summarise as summarise,
 )
+from bnet.inference.textbook.hugin import Calibration as Calibration
 from bnet.inference.textbook.method import (
-    Calibration as Calibration,
     calibrate as calibrate,
     work as work,
 )

@@ -32,9 +32,8 @@ class Displayed(ABC):
     def __str__(self) -> str:
         title, rows = self._texts()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return "\n".join(
-            [title, *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)]
-        )
+        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        return "\n".join([title, *lines])
 
     def _repr_html_(self) -> str:
         from html import escape

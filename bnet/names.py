@@ -82,9 +82,8 @@ class Suggestions:
         beside: dict[str, None] = {}
         for step, ordered in self._sorted.items():
             spot = bisect(ordered, (typed.casefold()[::step], ""))
-            beside |= {
-                name: None for _, name in ordered[max(0, spot - each_side) : spot + each_side]
-            }
+            near = ordered[max(0, spot - each_side) : spot + each_side]
+            beside |= {name: None for _, name in near}
         return beside
 
     def nearest(self, typed: str) -> list[str]:

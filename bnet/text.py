@@ -73,13 +73,6 @@ def spreadsheet_safe(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def shell_word(text: str) -> str:
-    """Text as one argument on a command line."""
-    from shlex import quote  # only a message pays for this import
-
-    return quote(text)
-
-
 def quoted(name: str) -> str:
     """A name in double quotes, as both BIF and questions read it."""
     return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -15,7 +15,7 @@ from bnet.formats.draft import Draft, FirstParent
 from bnet.inference.compile import compile_problem
 from bnet.inference.exact import Engine
 from bnet.inference.summary import summarise
-from bnet.model import Network
+from bnet.model.network import Network
 from bnet.source import FilePath
 from bnet.text import count, listing
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from bnet.errors import InputError
-from bnet.model import Network
+from bnet.model.network import Network
 from bnet.source import FilePath, Source
 from bnet.text import unquoted
 

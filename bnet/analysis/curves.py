@@ -13,7 +13,7 @@ import numpy as np
 
 from bnet.factors.factor import exp, log
 from bnet.factors.indexing import Array, Indices, Segments
-from bnet.model import Variable
+from bnet.model.variable import Variable
 
 _NOISE = 1e-11  # in log odds: an entry that moves the answer by less has no effect
 _MARGIN = 1e-10  # in log odds: a change aims this far past its goal, which rounding cannot undo

@@ -15,8 +15,9 @@ import numpy as np
 from bnet.display import Display, Displayed
 from bnet.errors import check_number, check_type
 from bnet.factors.indexing import Array, Indices, setting_at
-from bnet.model import Network, Variable
 from bnet.model.annotations import Comment, Property, lines_of
+from bnet.model.network import Network
+from bnet.model.variable import Variable
 
 T = TypeVar("T", bound=Hashable)
 

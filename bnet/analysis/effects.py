@@ -11,7 +11,7 @@ from bnet.errors import ImpossibleError, InputError, LimitError
 from bnet.inference.answers import Row
 from bnet.inference.exact import Engine
 from bnet.inference.query import query
-from bnet.model import Network
+from bnet.model.network import Network
 from bnet.model.question import Question, settings_text
 from bnet.questions.arguments import EvidenceLike
 

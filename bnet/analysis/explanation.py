@@ -23,7 +23,9 @@ from bnet.factors.factor import log
 from bnet.factors.indexing import Array
 from bnet.inference.exact import Engine, as_engine
 from bnet.inference.gradients import ByLikelihoods
-from bnet.model import Finding, Network, Question, with_findings
+from bnet.model.evidence import with_findings
+from bnet.model.network import Network
+from bnet.model.question import Finding, Question
 from bnet.questions.arguments import EvidenceLike, as_question
 
 _NOISE = 1e-11  # what rounding alone may leave in a difference of logarithms

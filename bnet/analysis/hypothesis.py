@@ -11,7 +11,9 @@ from bnet.factors.indexing import Array
 from bnet.graph.dseparation import d_connected
 from bnet.inference.exact import Engine
 from bnet.inference.findings import enter_evidence
-from bnet.model import Evidence, Finding, Network, Question, with_findings
+from bnet.model.evidence import Evidence, with_findings
+from bnet.model.network import Network
+from bnet.model.question import Finding, Question
 
 _NEARLY_ONE = float(np.nextafter(1, 0))
 

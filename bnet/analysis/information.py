@@ -19,7 +19,9 @@ from bnet.errors import ImpossibleError, InputError, LimitError
 from bnet.factors.factor import exp, log, log_sum
 from bnet.factors.indexing import Array
 from bnet.inference.exact import Engine, as_engine, log_marginal
-from bnet.model import Evidence, Network, Question
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
+from bnet.model.question import Question
 from bnet.questions.arguments import EvidenceLike, as_names, as_question
 from bnet.text import amount, bytesize, listing
 

@@ -14,7 +14,8 @@ from bnet.factors.factor import Factor, Scope
 from bnet.graph.imap import minimal_parents
 from bnet.inference.exact import Engine, as_engine
 from bnet.inference.gradients import log_joints
-from bnet.model import Network, Tabular
+from bnet.model.cpd import Tabular
+from bnet.model.network import Network
 from bnet.questions.arguments import as_names
 from bnet.text import amount, count, repeated
 

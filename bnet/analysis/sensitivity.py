@@ -16,7 +16,9 @@ from bnet.factors.factor import log
 from bnet.factors.indexing import Array, Indices, setting_at
 from bnet.inference.exact import Engine, as_engine
 from bnet.inference.gradients import ByParameters
-from bnet.model import Network, Question, Variable
+from bnet.model.network import Network
+from bnet.model.question import Question
+from bnet.model.variable import Variable
 from bnet.questions.arguments import EvidenceLike, as_question, finding_of
 
 _WANT = re.compile(r"\s*(>=|<=|≥|≤|>|<|=|)\s*((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)\s*")

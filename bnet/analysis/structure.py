@@ -7,7 +7,8 @@ from bnet.budget import Progress
 from bnet.errors import InputError, LimitError, check_number, check_type
 from bnet.graph.dseparation import d_connected, local_independences, open_path, smallest_separator
 from bnet.graph.junction_tree import JunctionTree, junction_tree, optimize_order, tree_from_order
-from bnet.model import Independence, Network
+from bnet.model.network import Network
+from bnet.model.question import Independence
 from bnet.questions.arguments import as_names
 from bnet.questions.reading import parse_independence
 

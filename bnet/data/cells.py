@@ -18,7 +18,8 @@ from bnet.text import listing, spreadsheet_safe
 MISSING, UNKNOWN = -1, -2  # codes besides the indices of states
 
 # What R, pandas, SQL, Excel, SAS, Weka and Netica write for a missing value, in lower case.
-MISSING_MARKS = ("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n", ".", "?", "*")
+_MARKS = r"na n/a n.a. n.a <na> nan null \n . .. - -- ? * #n/a #null! #div/0! #value! #num! #ref!"
+MISSING_MARKS = _MARKS.split()
 _FULL_WIDTH = {0xFEE0 + code: code for code in range(ord("!"), ord("~") + 1)}  # to ASCII
 _MOST_NOTES = 8
 
@@ -36,9 +37,7 @@ class Reading:
     decimal: str = ""  # "." or ",", where the cells leave it in doubt
 
     def __post_init__(self) -> None:
-        if any(
-            isinstance(each, str) for each in (self.missing, self.keep, self.literal, self.columns)
-        ):
+        if str in map(type, (self.missing, self.keep, self.literal, self.columns)):
             raise InputError("missing, keep, literal and columns are lists of texts, not one text")
         if self.decimal not in ("", ".", ","):
             raise InputError(f"the decimal mark is '.' or ',', not '{self.decimal}'")
@@ -46,7 +45,7 @@ class Reading:
 
 def tidy(text: str) -> str:
     """Text without stray spaces, or the quotes behind them, or the mark of `spreadsheet_safe`."""
-    bare = unicodedata.normalize("NFC", text).strip()
+    bare = unicodedata.normalize("NFC", text).strip().lstrip("\ufeff")
     if text[:1].isspace() and len(bare) > 1 and bare[0] == bare[-1] == '"':
         bare = bare[1:-1].strip()
     return bare[1:] if spreadsheet_safe(bare[1:]) == bare != bare[1:] else bare
@@ -58,7 +57,7 @@ def meaning(text: str, mark: str = "") -> str | Decimal:
     text = text if text.isascii() else text.translate(_FULL_WIDTH)
     if (value := number(text, mark)) is not None:
         return value
-    text = " ".join(text.casefold().split())
+    text = text if text in ("Na", "Nan") else " ".join(text.casefold().split())  # names, not gaps
     return text[:-1] if text[-1:] == "." and text[:-1].isalpha() else text
 
 

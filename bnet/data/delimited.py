@@ -1,6 +1,7 @@
 """The rows of a CSV file, a few megabytes at a time. It comes as UTF-8 with LF line ends."""
 
 import csv
+import shlex
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,7 +19,7 @@ from bnet.data.cells import Reading, meaning, tidy
 from bnet.data.dialect import HEAD_ROWS, LONGEST_ROW, Dialect, Finder, extent, find_dialect, records
 from bnet.data.strays import TOTALS
 from bnet.errors import InputError
-from bnet.text import count, shell_word
+from bnet.text import count
 
 _BYTES_A_COLUMN = 2**16  # in a block, since each column of each block has a fixed cost
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 2**19, 2**24
@@ -45,12 +46,9 @@ def read(pieces: Iterable[bytes], find: Finder | None, reading: Reading) -> tupl
     body = chain(head.split(b"\n", dialect.lines)[dialect.lines :], pieces)
     size = min(max(_BYTES_A_COLUMN * dialect.width, _SMALLEST_BLOCK), _LARGEST_BLOCK)
     words = set(TOTALS).difference(map(meaning, reading.literal))
-    totals = [f"{each}{end}" for word in words for each in _cases(word) for end in ("", ":")]
+    cased = {case(word) for word in words for case in (str, str.capitalize, str.title, str.upper)}
+    totals = [*cased, *(f"{word}:" for word in cased)]
     return dialect, partial(_blocks, _chunks(body, size), dialect, totals)
-
-
-def _cases(word: str) -> set[str]:
-    return {word, word.capitalize(), word.title(), word.upper()}
 
 
 def line_ends(data: bytes) -> int:
@@ -114,9 +112,13 @@ class _Parser:
         """Whole lines as a block, or None if they end within quotes."""
         if (block := self._split(lines)) and 0 not in self.variables:
             first = block.rows.column(0)
-            found = pc.is_in(first, pa.array(self.totals, pa.string()))
-            for row in pc.indices_nonzero(found).to_pylist():
-                hint = f"if it is one, say --literal {shell_word(first[row].as_py())}"
+            rows = pc.indices_nonzero(pc.is_in(first, pa.array(self.totals, pa.string())))
+            for place in self.variables if len(rows) else ():  # a total has no word for a state
+                cells = block.rows.column(place).take(rows).cast(pa.string())
+                rows = rows.filter(pc.invert(pc.match_substring_regex(cells, r"^\s*\pL")))
+            words = first.take(rows).to_pylist()
+            for row, word in zip(rows.to_pylist(), words, strict=True):
+                hint = f"if it is one, say --literal {shlex.quote(word)}"
                 block.faults.setdefault(row, f"a total, and no case; {hint}")
         return block
 
@@ -131,9 +133,8 @@ class _Parser:
             return None
         width = len(self.dialect.header)
         overflows = any(extent(each.dictionary.to_pylist()) for each in rows.columns[width:])
-        if overflows or (
-            b'"' in lines and len(rows) < line_ends(lines) and self._may_hold_rows(rows)
-        ):
+        joined = b'"' in lines and len(rows) < line_ends(lines)
+        if overflows or (joined and self._may_hold_rows(rows)):
             return self._row_by_row(lines.decode())
         return Chunk(rows.select(range(width)).slice(0, len(rows) - 1), {})
 

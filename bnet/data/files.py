@@ -24,7 +24,7 @@ from bnet.data.delimited import Chunk, Chunks
 from bnet.data.header import variable_finder
 from bnet.errors import InputError
 from bnet.factors.indexing import Indices
-from bnet.model import Network
+from bnet.model.network import Network
 from bnet.text import count
 
 _PIECE = 2**18
@@ -39,6 +39,7 @@ class Stream:
     share: Callable[[], float | None] = lambda: None  # how much of it has been read, if known
     notes: Sequence[str] = ()
     guessed: bool = False  # whether bnet chose the line of the header
+    separator: str = ""
 
 
 @contextmanager
@@ -162,9 +163,8 @@ def _open(
     skipped = f"{count(len(dialect.skipped), 'line')} above the header"
     notes = [f"Skipped {skipped}, from '{first[:40]}'." for first in dialect.skipped[:1]]
     guessed = not (reading.header or reading.columns)
-    return Stream(
-        name, dialect.header, blocks, lambda: file.tell() / size if size else None, notes, guessed
-    )
+    share = lambda: file.tell() / size if size else None  # noqa: E731
+    return Stream(name, dialect.header, blocks, share, notes, guessed, dialect.separator)
 
 
 def _size(file: Any) -> int:
@@ -226,6 +226,5 @@ def _errors(name: str) -> Iterator[None]:
     try:
         yield
     except (InputError, OSError, EOFError, UnicodeError, zlib.error, pa.ArrowException) as error:
-        raise InputError(
-            f"cannot read {name}: {getattr(error, 'strerror', None) or error}"
-        ) from None
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read {name}: {reason}") from None

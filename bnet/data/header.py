@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from bnet import names
 from bnet.data.cells import tidy
 from bnet.errors import InputError
-from bnet.model import Network
+from bnet.model.network import Network
 from bnet.names import Suggestions
 from bnet.text import listing
 

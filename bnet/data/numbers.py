@@ -13,6 +13,7 @@ _GROUPED = {
     ",": re.compile(r"[-+]?[1-9][0-9]{0,2}([.\s][0-9]{3})+(,[0-9]*)?"),
 }
 _ONLY_COMMA = re.compile(r"(?m)^ *(?![-+]?[1-9][0-9]{0,2},[0-9]{3} *$)[-+]?[0-9.]+,[0-9]+ *$")
+_ONLY_POINT = re.compile(r"(?m)^ *(?![-+]?[1-9][0-9]{0,2}(\.[0-9]{3})+ *$)[-+]?[0-9]*\.[0-9]+ *$")
 _DOUBTFUL_POINT = re.compile(r"(?m)^ *[-+]?[1-9][0-9]{0,2}\.[0-9]{3} *$")
 
 
@@ -28,9 +29,10 @@ def number(text: str, mark: str = "") -> Decimal | None:
 class DecimalMark:
     """A table's decimal mark: the one given, or a comma once some cell can only be read so."""
 
-    def __init__(self, given: str = "") -> None:
+    def __init__(self, given: str = "", separator: str = "") -> None:
         self.mark = self._given = given
         self._comma = self._point = ""
+        self._doubt = separator == ";"  # which is usual where the comma is the decimal mark
 
     def see(self, texts: Iterable[str]) -> None:
         """Take in more cells. Refuses 1.250 beside 0,5, since it may be either 1.25 or 1250."""
@@ -41,8 +43,9 @@ class DecimalMark:
             self.mark, self._comma = ",", found[0].strip()
         if not self._point and (found := _DOUBTFUL_POINT.search(joined)):
             self._point = found[0].strip()
-        if self._comma and self._point:
+        self._doubt = self._doubt and not _ONLY_POINT.search(joined)
+        if self._point and (self._comma or self._doubt):
             raise InputError(
-                f"the cases have both {self._comma} and {self._point}. Say --decimal , if points "
-                "part the thousands, or --decimal . if commas are no decimal marks"
+                f"the cases have both {self._comma or 'semicolons'} and {self._point}. Say "
+                "--decimal , if points part the thousands, or --decimal . if they are decimal marks"
             )

@@ -33,9 +33,8 @@ def save(blocks: Iterable[Scored], titles: Sequence[str], path: FilePath) -> Non
             ids = list(map(_cells, copied))
             for start in range(0, len(which), step := 1 + _CELLS_A_WRITE // len(titles)):
                 part = slice(start, start + step)
-                lines = _joined(
-                    [*(each[part] for each in ids), endings.take(which[part])], separator
-                )
+                cells = [*(each[part] for each in ids), endings.take(which[part])]
+                lines = _joined(cells, separator)
                 file.write(lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()])
 
 

@@ -14,7 +14,7 @@ from bnet.errors import InputError, check_number, require
 from bnet.factors.indexing import Cases, Indices
 from bnet.inference.approximate import forward
 from bnet.inference.exact import Engine, as_engine
-from bnet.model import Network
+from bnet.model.network import Network
 from bnet.questions.arguments import EvidenceLike, as_findings, as_names
 from bnet.source import FilePath
 from bnet.text import count
@@ -47,11 +47,10 @@ class Sample(Displayed):
 
     def __iter__(self) -> Iterator[CaseBlock]:
         rng, blanks = forward.generator(self.seed), forward.generator(self.seed, 1)
+        kinds = {name: code_type(len(states)) for name, states in self.states.items()}
         for size in forward.portions(self.count, self._block_size):
             drawn = self._draw(size, rng)
-            block = CaseBlock(
-                {n: drawn[n].astype(code_type(len(s))) for n, s in self.states.items()}
-            )
+            block = CaseBlock((name, drawn[name].astype(kind)) for name, kind in kinds.items())
             block.states = self.states
             for name in drawn if self.missing else ():
                 blank = blanks.random(size) < self.missing  # for hidden variables too

@@ -7,7 +7,7 @@ from bnet.budget import Budget, Progress
 from bnet.data.cells import Reading
 from bnet.data.tally import Tally
 from bnet.errors import InputError, check_type, require
-from bnet.model import Network
+from bnet.model.network import Network
 from bnet.questions.arguments import as_names
 from bnet.saving import check_output
 from bnet.source import FilePath
@@ -52,18 +52,11 @@ class Scorer:
             return pa.concat_tables([as_table(scored, scoring.titles) for scored in blocks])
         import pandas as pd
 
-        answers = pa.Table.from_batches(
-            each.answers.take(each.which) for each in blocks
-        ).to_pandas()
+        answers = pa.Table.from_batches(b.answers.take(b.which) for b in blocks).to_pandas()
         copied = table.iloc[:, scoring.copied].set_axis(scoring.copied_titles, axis=1)
         return pd.concat([copied.reset_index(drop=True), answers], axis=1).set_axis(table.index)
 
-    def save(
-        self,
-        cases: Any,
-        output: FilePath,
-        progress: Progress = lambda done, total: None,
-    ) -> Tally:
+    def save(self, cases: Any, output: FilePath, progress: Progress = lambda *_: None) -> Tally:
         """Stream predictions for a file or table of any length to `output`; return the tally."""
         from bnet.data import predictions
         from bnet.data.files import open_cases, sources_of
@@ -78,4 +71,4 @@ class Scorer:
         from bnet.data.scoring import Scoring
 
         budget = self.budget or Budget()
-        return Scoring(self.network, self.targets, stream.header, self.reading, budget)
+        return Scoring(self.network, self.targets, stream, self.reading, budget)

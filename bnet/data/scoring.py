@@ -16,7 +16,7 @@ from bnet.data.numbers import DecimalMark
 from bnet.data.tally import Tally
 from bnet.factors.indexing import Array, Indices
 from bnet.inference.cases import CaseSolver
-from bnet.model import Network
+from bnet.model.network import Network
 from bnet.text import printable
 
 _REMEMBERED_ROWS, _REMEMBERED_BYTES = 2**15, 2**23
@@ -39,15 +39,15 @@ class Scoring:
         self,
         network: Network,
         targets: Sequence[str],
-        header: Sequence[str],
+        stream: Stream,
         reading: Reading,
         budget: Budget,
     ) -> None:
-        self.network, self.targets = network, targets
+        self.network, self.targets, header = network, targets, stream.header
         kept = find_columns(header, reading.keep)
         self.places = match_columns(header, network, kept)
         self.observed = [name for name in self.places if name not in targets]
-        self._decimal = DecimalMark(reading.decimal)
+        self._decimal = DecimalMark(reading.decimal, stream.separator)
         self.copied = sorted(set(range(len(header))).difference(self.places.values()) | kept)
         self.own_titles = [title for name in targets for title in _titles(network, name)]
         self.own_titles += ["log10_evidence", "status"]

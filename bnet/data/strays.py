@@ -1,109 +1,98 @@
 """Telling cases from the other rows that a table may hold: totals, units, footers and headers."""
 
 import re
-from collections.abc import Collection, Sequence
+import shlex
+from collections.abc import Sequence
 
 import numpy as np
 
-from bnet.data.cells import MISSING_MARKS, CaseColumn, Reading, meaning, tidy
+from bnet.data.cells import MISSING_MARKS, CaseColumn, meaning, tidy
 from bnet.data.numbers import number
 from bnet.errors import InputError
 from bnet.factors.indexing import Mask
-from bnet.text import listing, shell_word
+from bnet.names import TRUTH_WORDS
+from bnet.text import listing
 
-TOTALS = ("total", "totals", "subtotal", "grand total", "sum", "mean", "average", "gesamt", "summe")
-_UNIT_OR_REMARK = re.compile(r"[(\[][^,]*[)\]]|#.*|\w+: .*")
+TOTALS = ("total", "totals", "subtotal", "grand total", "sum", "gesamt", "summe", "mean", "average")
+_REMARK = re.compile(r"[(\[{].*[)\]}]|#.*|\S+\s.*", re.DOTALL)
 
 
-def refuse_strays(
-    source: str, columns: Sequence[CaseColumn], reading: Reading, guessed: bool
-) -> None:
+def refuse_strays(columns: Sequence[CaseColumn], guessed: bool) -> None:
     """Stop at a row that would add states of its own. `guessed`: bnet chose the header's line."""
-    tables = [_Texts(column, reading) for column in columns]
-    repeats = np.logical_and.reduce([each.holds(each.name) for each in tables])
-    like_cells = 2 * sum(each.title_is_cell(repeats) for each in tables) >= len(tables)
-    if like_cells and guessed:
+    titles, first = {each.name for each in columns}, columns[0]
+    literal = {*map(meaning, first.reading.literal)}
+    repeats = np.logical_and.reduce([_holds(each, titles) for each in columns])
+    like_cells = [each.name for each in columns if _is_cell(each, repeats)]
+    headless = 2 * len(like_cells) >= len(columns) or TRUTH_WORDS & {*map(meaning, like_cells)}
+    if headless and guessed:
         raise InputError(
-            f"{source}: the titles look like cells ({listing((each.name for each in tables), 6)}). "
-            "If there is no header, name the columns with --columns A,B,...; if these are their "
+            f"{first.source}: the titles look like cells ({listing((c.name for c in columns), 6)})."
+            " If there is no header, name the columns with --columns A,B,...; if these are their "
             "names, give the header's line, as in --header 1"
         )
-    if repeats.any() and not (like_cells or all(meaning(t.name) in t.literal for t in tables)):
-        raise InputError(
-            f"{source}, row {repeats.argmax() + 1}: this repeats the header. If files were joined, "
-            "remove it; if there is no header, name the columns with --columns A,B,...; if it is "
-            "a case, name its cells with --literal"
+    if repeats.any() and not (headless or literal >= {*map(meaning, titles)}):
+        raise first.error(
+            int(repeats.argmax()),
+            "this repeats the header. If files were joined, remove it; if there is no header, name "
+            "the columns with --columns A,B,...; if it is a case, name its cells with --literal",
         )
-    [filled] = np.logical_or.reduce([each.filled[each.cells] for each in tables]).nonzero()
-    rows = {*filled[:1].tolist(), *filled[-1:].tolist(), *tables[0].totals()}
-    for row in sorted(rows):
-        if strays := _strays(tables, row):
-            options = " ".join(f"--literal {shell_word(text[:80])}" for text in strays[:4])
-            raise InputError(
-                f"{source}, row {row + 1}: this looks like a total, a row of units or a remark, "
-                f"and not like a case ({listing((text[:40] for text in strays), 4)}). Remove it, "
-                f"or if it is a case, say {options}"
-                + ". If it is the header, give its line with --header"
-                * bool(row == filled[0])
+    tables = [_Texts(each) for each in columns]
+    filled, odd, unlike, new, usual = (
+        sum(getattr(t, kind)[t.cells].astype(np.int32) for t in tables if getattr(t, kind).any())
+        + np.zeros(len(first.cells), int)
+        for kind in ("filled", "odd", "unlike", "new", "usual")
+    )
+    [rows] = filled.nonzero()
+    for end in (*rows[:1], *rows[-1:]):
+        odd[end] += unlike[end] or 1 < new[end] == filled[end]
+    for row in np.flatnonzero(((odd > 0) | (unlike > 1)) & (usual == 0)).tolist():
+        cells = ((each, each.cells.item(row)) for each in tables)
+        texts = {tidy(each.texts[at]): None for each, at in cells if each.once[at]}
+        if literal.isdisjoint(map(meaning, texts)):
+            options = " ".join(f"--literal {shlex.quote(text[:80])}" for text in [*texts][:4])
+            header = ". If it is the header, give its line with --header" * bool(row == rows[0])
+            raise first.error(
+                row,
+                "this looks like a total, a row of units or a remark, and not like a case "
+                f"({listing((text[:40] for text in texts), 4)}). Remove it, or if it is a case, "
+                f"say {options}{header}",
             )
 
 
-def _strays(tables: list["_Texts"], row: int) -> list[str]:
-    """The cells that give a row away: one of the wrong kind, or all if each one is new."""
-    cells = [(each, code) for each in tables if each.filled[code := each.cells.item(row)]]
-    if any(meaning(each.texts[code]) in each.literal for each, code in cells):
-        return []
-    all_new = len(tables) > 1 and all(each.counts[code] == 1 for each, code in cells)
-    return [
-        tidy(each.texts[code])
-        for each, code in cells
-        if each.counts[code] == 1 and (each.is_stray(code) or (all_new and each.repeats))
-    ]
-
-
 class _Texts:
-    """A column's distinct texts, and how often each one occurs."""
+    """Which of a column's distinct texts speak for a case, and which against one."""
 
-    def __init__(self, column: CaseColumn, reading: Reading) -> None:
-        self.name, self.texts, self.cells = column.name, column.texts, column.cells
-        self.literal: Collection[object] = {*map(meaning, reading.literal)}
-        self.meanings = column.meanings
-        gaps = {"", *MISSING_MARKS, *map(meaning, reading.missing)}
-        self.filled = np.array([each not in gaps for each in self.meanings], bool)
-        self.counts = column.counts * self.filled
-        self.numeric = np.array([not isinstance(each, str) for each in self.meanings], bool)
-
-    @property
-    def repeats(self) -> bool:
-        """Whether all values but one recur, so that a new one stands out."""
-        return bool((self.counts == 1).sum() == 1 and (self.counts > 1).sum() > 1)
-
-    def holds(self, text: str) -> Mask:
-        """The rows that have this text, in any spelling."""
-        key = meaning(text)
-        found = np.array([each == key for each in self.meanings], bool)
-        return found[self.cells] if found.any() else np.zeros(len(self.cells), bool)
-
-    def title_is_cell(self, repeats: Mask) -> bool:
-        """Whether the title is a number above numbers, or recurs outside a repeated header."""
-        if number(self.name) is not None:
-            return bool(2 * self.counts[self.numeric].sum() > self.counts.sum())
-        return bool((self.holds(self.name) & ~repeats).any())
-
-    def totals(self) -> list[int]:
-        """The rows whose cell is a word for a total."""
-        codes = [code for code, each in enumerate(self.meanings) if _is_total(each)]
-        return [int((self.cells == code).argmax()) for code in codes if self.counts[code] == 1]
-
-    def is_stray(self, code: int) -> bool:
-        """Whether a text is a word for a total, a unit, a word among numbers, or the reverse."""
-        same_kind = self.counts[self.numeric == self.numeric[code]]
-        if same_kind.max() == 1 and 3 * same_kind.sum() <= self.counts.sum():
-            return same_kind.sum() <= 2 or _is_total(self.meanings[code])
-        if _UNIT_OR_REMARK.fullmatch(tidy(self.texts[code])):
-            return sum(bool(_UNIT_OR_REMARK.fullmatch(tidy(text))) for text in self.texts) == 1
-        return _is_total(self.meanings[code])
+    def __init__(self, column: CaseColumn) -> None:
+        self.texts, self.cells = column.texts, column.cells
+        gaps = {"", *MISSING_MARKS, *map(meaning, column.reading.missing)}
+        self.filled = np.array([each not in gaps for each in column.meanings], bool)
+        words = np.array([isinstance(each, str) for each in column.meanings], bool)
+        counts = column.counts * self.filled
+        self.once, recurring = (once := counts == 1), counts > 1
+        self.unlike = np.zeros_like(once)
+        self.usual = recurring & words  # a number in a total may recur by chance
+        self.new = once & (counts[recurring].sum() > max(4, 2 * once.sum()))
+        self.odd = once & np.array([is_total(each) for each in column.meanings], bool)
+        for kind in words, ~words:  # a word among numbers, or the reverse
+            if counts[kind].sum() == once[kind].sum() <= min(2, counts.sum() / 3):
+                self.unlike |= once & kind
+        if self.new.any():
+            remarks = np.array([bool(_REMARK.fullmatch(tidy(text))) for text in self.texts])
+            self.odd |= self.new & remarks & ~(remarks & recurring).any()
 
 
-def _is_total(key: object) -> bool:
+def _holds(column: CaseColumn, texts: set[str]) -> Mask:
+    """The rows that have one of these texts."""
+    return np.array([tidy(each) in texts for each in column.texts], bool)[column.cells]
+
+
+def _is_cell(column: CaseColumn, repeats: Mask) -> bool:
+    """Whether the title is a number above numbers, or recurs outside a repeated header."""
+    if number(column.name) is None:
+        return bool((_holds(column, {column.name}) & ~repeats).any())
+    numbers = np.array([not isinstance(key, str) for key in column.meanings])
+    return bool(column.counts[numbers].sum() * 2 > len(column.cells))
+
+
+def is_total(key: object) -> bool:
     return isinstance(key, str) and key.rstrip(":") in TOTALS

@@ -13,9 +13,11 @@ from bnet.data.numbers import DecimalMark
 from bnet.data.strays import refuse_strays
 from bnet.errors import InputError, require
 from bnet.factors.indexing import Indices
-from bnet.model import Network
+from bnet.model.network import Network
 
-COUNT_TITLE = re.compile(r"(?i)freq(uency|s)?|counts?|num_?cases|n|weights?|wt|anzahl")
+COUNT_TITLE = re.compile(
+    r"(?i)freq(uency|s|\.)?|counts?(\(\*\))?|cnt|num_?cases|n|weights?|wt|anzahl"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +53,10 @@ def read_cases(
         names = {place: name for name, place in places.items()}
         used = {place: network[name].states if network else () for place, name in names.items()}
         rest = [place for place in range(len(titles)) if place not in used]
-        counted = any(
-            COUNT_TITLE.fullmatch(titles[p]) for p in range(len(titles)) if p not in ignored
-        )
+        titled = (COUNT_TITLE.fullmatch(titles[p]) for p in range(len(titles)) if p not in ignored)
+        counted = any(titled) or rest == [len(titles) - 1]
         names |= {place: titles[place] for place in (weighing or (rest if counted else ()))}
-        decimal = DecimalMark(reading.decimal)
+        decimal = DecimalMark(reading.decimal, stream.separator)
         columns = {p: CaseColumn(name, stream.name, reading, decimal) for p, name in names.items()}
         numbers: dict[int, dict[str, int]] = {place: {} for place in columns}
         parts = {place: [column.cells] for place, column in columns.items()}
@@ -70,10 +71,10 @@ def read_cases(
                 parts[place].append(_renumbered(*texts_of(cells), numbers[place]))
     for place, column in columns.items():
         column.texts, column.cells = list(numbers.pop(place)), np.concatenate(parts.pop(place))
-        decimal.see(column.texts if place in used or place in weighing else ())
+    decimal.see(text for place in (*used, *weighing) for text in columns[place].texts)
     variables = {name: columns[place] for name, place in places.items()}
     if rows and network is None and (loose := [c for c in variables.values() if not c.declared]):
-        refuse_strays(stream.name, loose, reading, stream.guessed)
+        refuse_strays(loose, stream.guessed)
     others = {column.name: column for place, column in columns.items() if place not in used}
     unused = [titles[place] or "(unnamed)" for place in rest if place not in weighing]
     return CaseTable(stream.name, rows, variables, others, unused, list(stream.notes))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bnet.factors.indexing import Array, Indices
-from bnet.model import Variable
+from bnet.model.variable import Variable
 
 _EXAMPLES = 5
 

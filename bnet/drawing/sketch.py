@@ -7,9 +7,8 @@ from itertools import groupby, pairwise
 from random import Random
 from typing import TypeAlias
 
-from bnet.drawing.layers import Net, Slot, arrange
+from bnet.drawing.layers import Net, Slot, Wire, arrange, crossings, route
 from bnet.drawing.picture import Node, Picture
-from bnet.drawing.wires import Wire, crossings, route
 from bnet.text import bar, printable
 
 Glyphs: TypeAlias = tuple[str, str]  # text, and a role or "name", "remark", "bar" or ""

@@ -13,8 +13,9 @@ from bnet.graph.junction_tree import JunctionTree, junction_tree
 from bnet.inference.answering import by_state
 from bnet.inference.exact import Engine, as_engine
 from bnet.inference.findings import enter_evidence
-from bnet.model import Finding, Independence, Network
 from bnet.model.evidence import intervene
+from bnet.model.network import Network
+from bnet.model.question import Finding, Independence
 from bnet.questions.arguments import EvidenceLike, as_findings, as_names
 from bnet.questions.reading import parse_independence
 from bnet.text import amount, count, listing

@@ -15,6 +15,7 @@ import numpy as np
 from bnet.errors import ImpossibleError
 from bnet.factors.factor import Factor
 from bnet.factors.indexing import Array, Indices, as_bits
+from bnet.graph.dag import DisjointSets
 
 _ALL = slice(None)
 
@@ -30,19 +31,13 @@ class Problem:
 
     def parts(self, ignoring: Container[str] = ()) -> list["Problem"]:
         """Split the problem into parts that share no variable, other than those `ignoring`."""
-        groups = {name: [name] for name in self.sizes if name not in ignoring}
+        joined = DisjointSets(name for name in self.sizes if name not in ignoring)
+        groups = joined.sets
         scopes = [factor.scope for factor in self.factors]
         if ignoring:
             scopes = [tuple(name for name in scope if name in groups) for scope in scopes]
-        for scope in filter(None, scopes):  # union by size: a search would take twice as long
-            group = groups[scope[0]]
-            for name in scope:
-                if (other := groups[name]) is not group:
-                    if len(other) > len(group):
-                        group, other = other, group
-                    group += other
-                    for member in other:
-                        groups[member] = group
+        for scope in filter(None, scopes):  # a search would take twice as long
+            joined.merge(scope)
         parts: dict[str | int, Problem] = defaultdict(Problem)
         for name, group in groups.items():
             parts[group[0]].sizes[name] = self.sizes[name]

@@ -174,9 +174,8 @@ def _result(
     elif not gradients:
         found = {factor: run.semiring.multiply(run.arrays[factor], found[factor]) for factor in wrt}
         if in_logs:
-            found = {
-                f: _scaled(logs, np.zeros(()) if seed else log_total) for f, logs in found.items()
-            }
+            scale = np.zeros(()) if seed else log_total
+            found = {factor: _scaled(logs, scale) for factor, logs in found.items()}
     return Result(log_total, Factor(keep, value, in_logs), found)
 
 

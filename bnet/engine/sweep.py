@@ -43,9 +43,8 @@ def checkpointed(
         if ends[stop] - ends[start] > max_bytes and stop - start > 1:
             middle = bisect(ends, (ends[start] + ends[stop]) // 2, start + 1, stop - 1)
             waiting.append((live, start, middle))
-            waiting.append(
-                (_advance(plan, dict(live), range(start, middle), semiring), middle, stop)
-            )
+            checkpoint = _advance(plan, dict(live), range(start, middle), semiring)
+            waiting.append((checkpoint, middle, stop))
         else:
             tape: Tape = []
             _advance(plan, live, range(start, stop), semiring, tape).clear()

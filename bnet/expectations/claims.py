@@ -17,7 +17,8 @@ from bnet.inference.exact import Engine
 from bnet.inference.findings import to_evidence
 from bnet.inference.map import most_probable
 from bnet.inference.query import query
-from bnet.model import Finding, Independence, Network, Question
+from bnet.model.network import Network
+from bnet.model.question import Finding, Independence, Question
 from bnet.questions.arguments import finding_of
 
 Value: TypeAlias = Question | Decimal

@@ -10,7 +10,8 @@ from bnet import names
 from bnet.errors import InputError
 from bnet.expectations import claims
 from bnet.inference.answering import targets_of
-from bnet.model import Finding, Network, Question
+from bnet.model.network import Network
+from bnet.model.question import Finding, Question
 from bnet.questions.reading import parse_findings, parse_independence, parse_question
 from bnet.source import Phrase, Source, grammar, stopped_at
 from bnet.text import listing

@@ -16,7 +16,7 @@ from bnet.formats.registry import by_suffix
 from bnet.inference.answers import Answer
 from bnet.inference.exact import Engine, as_engine
 from bnet.inference.query import query_all
-from bnet.model import Network
+from bnet.model.network import Network
 from bnet.source import FilePath, Phrase, Source
 from bnet.text import unquoted
 

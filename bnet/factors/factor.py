@@ -93,9 +93,8 @@ class Factor:
 
     def __truediv__(self, other: "Factor") -> "Factor":
         """Division in which 0/0 is 0."""
-        return self * Factor.of_logs(
-            other.scope, np.where(other.logs > -np.inf, -other.logs, -np.inf)
-        )
+        inverse = np.where(other.logs > -np.inf, -other.logs, -np.inf)
+        return self * Factor.of_logs(other.scope, inverse)
 
     def sum_out(self, *names: str) -> "Factor":
         return self.marginal([name for name in self.scope if name not in names])
@@ -103,9 +102,7 @@ class Factor:
     def marginal(self, scope: Sequence[str]) -> "Factor":
         """Sum out all but `scope`, and put the axes in its order."""
         axes = tuple(axis for axis, name in enumerate(self.scope) if name not in scope)
-        kept = Factor.of_logs(
-            tuple(name for name in self.scope if name in scope), log_sum(self.logs, axes)
-        )
+        kept = Factor.of_logs(tuple(n for n in self.scope if n in scope), log_sum(self.logs, axes))
         return Factor.of_logs(tuple(scope), kept.aligned(scope))
 
     def restrict(self, assignment: Mapping[str, int]) -> "Factor":

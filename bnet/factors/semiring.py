@@ -44,12 +44,8 @@ def _sum_matmul(x: Array, y: Array) -> Array:
     product = _matmul(x, y)
     _, i, j = x.shape
     unflagged = j > 1 and (i * j * y.shape[2] >= _THREADED or _is_thin(x))
-    if (
-        unflagged
-        and product.min() < TRUSTED
-        and _may_underflow(x, y)
-        and _underflowed(product, x, y, 0)
-    ):
+    tiny = unflagged and product.min() < TRUSTED
+    if tiny and _may_underflow(x, y) and _underflowed(product, x, y, 0):
         np.square(TRUSTED)  # raises the flag
     return product
 

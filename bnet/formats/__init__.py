@@ -12,10 +12,10 @@ from typing import get_args
 from bnet import names
 from bnet.errors import InputError, check_choice, check_type
 from bnet.formats import registry
-from bnet.formats.builder import assemble, build, build_structure, validate
+from bnet.formats.builder import build, build_structure
 from bnet.formats.draft import Draft, FirstParent, UnreadableError
-from bnet.formats.writer import Writer
-from bnet.model import Network
+from bnet.formats.writer import Writer, check_kept
+from bnet.model.network import Network
 from bnet.saving import descriptor, same_file, saving
 from bnet.source import RESOURCES, FilePath, Source
 
@@ -119,13 +119,8 @@ def protected(inputs: Mapping[str, str], path: FilePath, format: str) -> list[st
     if not own or descriptor(path) is not None:
         return list(inputs)
     if format != "bif":  # a network holds all that BIF can say
-        from bnet.formats.rewriting import check_kept
-
         draft = read(path, first_parent="slowest")
-        tables, text = validate(draft), ""
-        if draft.format and all(fault.table for fault in draft.faults):
-            text = Writer(assemble(draft, tables), draft.format, draft).text()
-        check_kept(draft.source, text)
+        check_kept(draft.source, Writer(build_structure(draft), draft.format, draft).text())
     return [name for name in inputs if name not in own]
 
 

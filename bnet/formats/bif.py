@@ -18,7 +18,8 @@ from bnet.formats.draft import Declaration, Draft, Family
 from bnet.formats.rows import KeyedRow
 from bnet.formats.syntax import Syntax, point, start
 from bnet.formats.writer import Writer, coordinates
-from bnet.model import Comment, Property, Variable
+from bnet.model.annotations import Comment, Property
+from bnet.model.variable import Variable
 from bnet.source import Phrase
 from bnet.text import quoted, unquoted
 
@@ -67,9 +68,8 @@ def _anchors(draft: Draft, blocks: list[Phrase]) -> Iterator[Anchor]:
         yield from (first, last)
         if not draft.raw_comments[comments.between(draft, first.at, last.at)]:
             continue
-        yield from (
-            first._replace(at=start(t), line="type") for t in statements if t.type == "TYPE"
-        )
+        types = (token for token in statements if token.type == "TYPE")
+        yield from (first._replace(at=start(token), line="type") for token in types)
         for number, token in enumerate(t for t in statements if t.type == "PROPERTY"):
             yield first._replace(at=start(token), line=number)
         family = draft.families.get(owner)
@@ -191,9 +191,8 @@ def write(writer: Writer) -> Iterator[str]:
     states = {name: list(map(_spelt, each)) for name, each in writer.states(_one_line).items()}
     title = _spelt(_one_line(network.name) or "unknown")
     heading = [each for each in network.comments if each.line != "after"]
-    yield from _block(
-        f"network {title}", enumerate(map(_property_text, network.properties)), heading
-    )
+    properties = enumerate(map(_property_text, network.properties))
+    yield from _block(f"network {title}", properties, heading)
     yield ""
     for each in network:
         comments = [comment for comment in each.comments if comment.block == "declaration"]
@@ -248,9 +247,9 @@ def _comment(comment: Comment, indent: str) -> str:
 
 
 def _property_text(each: Property) -> str:
-    """Other programs need a word at the start."""
-    if each.typed or (not each.key and re.fullmatch(r"[A-Za-z][\w ,.:-]*", each.value)):
-        return f"property {each.typed or each.value};"
+    """Other programs need a key."""
+    if each.typed:
+        return f"property {each.typed};"
     key = re.sub(r"^\W|[^\w.-]+", "_", each.key or "note")
     return f"property {key} = {quoted(_one_line(each.value))};"
 
@@ -279,13 +278,10 @@ def _table(
     writer: Writer, variable: Variable, states: Mapping[str, Sequence[str]], keyed: bool
 ) -> Iterator[Statement]:
     """The properties and rows. If `keyed`, a row goes by its setting, so that comments find it."""
-    yield from enumerate(
-        _property_text(each) for each in variable.properties if each.block == "table"
-    )
+    yield from enumerate(_property_text(p) for p in variable.properties if p.block == "table")
     parents, rows = variable.parents, writer.rows(variable, ", ")
     settings = writer.network.settings(parents)
-    for setting, spelt, text in zip(
-        settings, product(*map(states.__getitem__, parents)), rows, strict=True
-    ):
+    keys = product(*map(states.__getitem__, parents))
+    for setting, spelt, text in zip(settings, keys, rows, strict=True):
         line = frozenset(zip(parents, setting, strict=True)) if keyed else setting
         yield line, f"({', '.join(spelt)}) {text};" if spelt else f"table {text};"

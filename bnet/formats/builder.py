@@ -11,8 +11,9 @@ from bnet.factors.indexing import Array
 from bnet.formats import numbers
 from bnet.formats.draft import Draft, Family, Fault, check_variables
 from bnet.graph.dag import Dag
-from bnet.model import Network, Variable
 from bnet.model.cpd import CPD, MAX_ENTRIES, NoisyMax
+from bnet.model.network import Network
+from bnet.model.variable import Variable
 from bnet.text import count, listing
 
 _NO_TABLE = "has no table; give its probabilities"  # any other fault tells more

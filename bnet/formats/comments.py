@@ -14,7 +14,7 @@ from bnet.model.annotations import Comment, Setting
 
 _EMPTY_LINE = re.compile(r"[ \t]*\n[ \t]*\n\s*\S")
 _MARKS = re.compile(r"(?s)\A(?://+|%+|#+)(.*)|\A/\*+(.*?)\**\*/\Z|\A<!--(.*)-->\Z")
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"[^\W\d_]+|[0-9]+[/:-][0-9]+")  # or a count or a date, as 17/85
 
 
 class Anchor(NamedTuple):
@@ -60,10 +60,8 @@ def _spaced(text: str, end: int) -> bool:
 
 def _unmarked(raw: str) -> str:
     found = _MARKS.match(raw)
-    lines = (
-        (found[found.lastindex or 0] if found else raw).replace("-\u2060", "-").strip().split("\n")
-    )
-    return "\n".join(line.strip() for line in lines)
+    text = (found[found.lastindex or 0] if found else raw).replace("-\u2060", "-").strip()
+    return "\n".join(line.strip() for line in text.split("\n"))
 
 
 def between(draft: Draft, start: int, end: int) -> slice:

@@ -30,7 +30,7 @@ def read(draft: Draft) -> None:
     draft.name = " ".join(_head(network)[1:])
     nodes = [(block, _fields(draft, block)) for block in _inner(network, "node", "param", "define")]
     parents = {name for _, said in nodes for name in said["parents"].items()}
-    chance = []
+    chance, draft.has_settings = [], True
     _annotate(draft, draft, network, _fields(draft, network))
     for block, said in nodes:
         name, at, kind = _name(block), start(block.children[0]), _kind(said)

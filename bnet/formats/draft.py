@@ -105,6 +105,7 @@ class Draft:
     raw_comments: list[tuple[int, str]] = field(default_factory=list)  # by offset, with their marks
     comments: list[Comment] = field(default_factory=list)
     properties: list[Property] = field(default_factory=list)
+    has_settings: bool = False  # colours and the like, which a network does not keep
     path: str = ""  # absolute, if it was read from a file
 
     def fault(self, at: int, message: str, invalidates: str = "") -> None:

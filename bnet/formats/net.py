@@ -11,7 +11,8 @@ from bnet.formats.bif import NOISY
 from bnet.formats.draft import Declaration, Draft, Family, UnreadableError, intervals
 from bnet.formats.syntax import STRING, Fields, Syntax, start
 from bnet.formats.writer import Writer, identifier, keyed, one_line, prose
-from bnet.model import Network, Variable
+from bnet.model.network import Network
+from bnet.model.variable import Variable
 from bnet.text import quoted
 
 _SYNTAX = Syntax(
@@ -54,9 +55,8 @@ def read(draft: Draft) -> None:
         elif family := _define(draft, head, attributes):
             node = family.child
             tables.append((family, attributes["data"].at or start(end), start(end)))
-        own = [
-            (k, text) for k, text in others if text.lstrip()[:1] == '"' and not _SETTING.match(k)
-        ]
+        own = [(k, v) for k, v in others if v.lstrip()[:1] == '"' and not _SETTING.match(k)]
+        draft.has_settings |= len(own) < len(others)
         (node or draft).properties.extend(syntax.properties(own, kind == "potential"))
         (node or draft).comments.extend(syntax.description(attributes["hr_desc"]))
         anchors += comments.span(
@@ -152,13 +152,15 @@ def _as_samiam_writes(number: re.Match[str]) -> str:
 
 
 def _annotations(owner: Network | Variable) -> Iterator[str]:
-    """aGrUM cannot read an escaped quote, so the text has single ones."""
+    """aGrUM cannot read an escaped quote, and pgmpy takes `node` and a space for a declaration."""
     texts = [("HR_Desc", prose(owner.comments))] if owner.comments else []
     texts += [(k, text.replace("\\", "\\\\")) for k, text in keyed(owner.properties, _attribute)]
-    return ('    {} = "{}";'.format(key, text.replace('"', "'")) for key, text in texts)
+    legal = ((key, text.replace('"', "'").replace("node ", "node\\t")) for key, text in texts)
+    return (f'    {key} = "{text}";' for key, text in legal)
 
 
 def _attribute(key: str) -> str:
+    key = f"user_{key}" if _SETTING.match(key) else key
     return f"{key}_" if key.lower() in _ATTRIBUTES else _spelt(key)
 
 

@@ -80,9 +80,8 @@ def recognise(source: Source) -> str:
 def _unknown(source: Source, hint: str) -> UnreadableError:
     suffix = ".pgmx" if "<ProbModelXML" in source.text[:1000] else suffix_of(source.name)
     if suffix in _CLOSED:
-        return UnreadableError(
-            0, "this is {}, which bnet does not read; {}".format(*_CLOSED[suffix])
-        )
+        kind, way_out = _CLOSED[suffix]
+        return UnreadableError(0, f"this is {kind}, which bnet does not read; {way_out}")
     return UnreadableError(0, f"this is not a network file; {hint}")
 
 

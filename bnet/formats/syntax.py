@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from lark import Lark, Token, UnexpectedInput
 
 from bnet.formats.draft import Draft, Fault, UnreadableError
-from bnet.model import Comment, Property
+from bnet.model.annotations import Comment, Property
 from bnet.source import Phrase, grammar, stopped_at
 from bnet.text import unquoted
 

@@ -15,8 +15,9 @@ from bnet.formats import comments, rows
 from bnet.formats.draft import Declaration, Draft, Family, UnreadableError, check_variables
 from bnet.formats.syntax import Syntax, start
 from bnet.formats.writer import Writer
-from bnet.model import Network, Variable
 from bnet.model.cpd import MAX_ENTRIES
+from bnet.model.network import Network
+from bnet.model.variable import Variable
 from bnet.text import count
 
 _SYNTAX = Syntax(

@@ -1,6 +1,7 @@
 """What every format's writer needs: legal names, rows as text, and notes on what is lost."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -9,17 +10,20 @@ from math import prod
 
 import numpy as np
 
-from bnet.errors import LimitError
+from bnet.errors import LimitError, OverwriteError
 from bnet.factors.indexing import Array
 from bnet.formats import numbers
 from bnet.formats.draft import Draft
 from bnet.formats.registry import FORMATS
-from bnet.model import Comment, Network, Property, Variable
+from bnet.model.annotations import Comment, Property
 from bnet.model.cpd import MAX_ENTRIES
-from bnet.source import undecoded
+from bnet.model.network import Network
+from bnet.model.variable import Variable
+from bnet.source import Source, undecoded
 from bnet.text import amount, listing, printable, quoted
 
 _CONTROL = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+_TOKEN = re.compile(r"(?P<number>[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]{1,3})?)(?!\w)|\w+")
 
 
 @dataclass
@@ -47,9 +51,7 @@ class Writer:
         owners: list[Network | Variable] = [self.network, *self.network]
         found: list[Comment | Property] = [c for owner in owners for c in owner.comments]
         found += (each for owner in owners for each in owner.properties)
-        if any(
-            undecoded(str(each)) and not (each.typed and self.format == "bif") for each in found
-        ):
+        if any(undecoded(str(x)) and not (x.typed and self.format == "bif") for x in found):
             yield "comments lose letters that are not UTF-8; name their code page with --encoding"
         if not (draft := self.draft):
             return
@@ -57,7 +59,7 @@ class Writer:
             yield f"rows of {listing(rescaled)} are rescaled to sum to 1, as other programs demand"
         if gates := [name for name, family in draft.families.items() if not family.rows]:
             yield f"the rules of {listing(gates)} are written out as tables"
-        if draft.format in ("net", "xdsl", "dne"):
+        if draft.has_settings:
             yield f"colours and other settings of {FORMATS[draft.format].title} are left out"
 
     @property
@@ -161,3 +163,19 @@ def identifier(name: str, letters: str = "A-Za-z") -> str:
 
 def coordinates(position: tuple[float, float]) -> str:
     return f"({position[0]:.15g}, {position[1]:.15g})"
+
+
+def check_kept(source: Source, text: str) -> None:
+    """Refuse a file that has a word or a number which the new text lacks."""
+    written = Counter(map(_value, _TOKEN.finditer(text.replace("\\n", " "))))
+    tokens = list(_TOKEN.finditer(source.text.replace("\\n", "  ")))
+    if lost := Counter(map(_value, tokens)) - written:
+        token = min((t for t in tokens if _value(t) in lost), key=lambda t: written[_value(t)])
+        raise OverwriteError(
+            f"{source.place(token.start())}: rewriting this file would lose "
+            f"'{token[0][:40]}', and perhaps more; name another file"
+        )
+
+
+def _value(token: re.Match[str]) -> float | str:
+    return float(token[0]) if token["number"] else token[0].casefold()

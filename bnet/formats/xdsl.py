@@ -13,7 +13,9 @@ from bnet.formats.markup import Document, text_of
 from bnet.formats.syntax import point
 from bnet.formats.writer import Writer, identifier, keyed, one_line, prose
 from bnet.graph.dag import Dag
-from bnet.model import Comment, NoisyMax, Property, Variable
+from bnet.model.annotations import Comment, Property
+from bnet.model.cpd import NoisyMax
+from bnet.model.variable import Variable
 from bnet.text import count
 
 _TABLES = {"cpt": "probabilities", "deterministic": "resultingstates", "noisymax": "parameters"}
@@ -27,6 +29,7 @@ def read(draft: Draft) -> None:
     document = Document(draft)
     root = document.root
     draft.name = root.get("id", "")
+    draft.has_settings = any(each.get("app") != "bnet" for each in root.findall("extensions/*"))
     chance = [each for each in root.findall("nodes/*") if _declare(draft, document, each)]
     if (dynamic := root.find("dynamic")) is not None and not draft.refused:
         draft.fault(document.at(dynamic), "this is a dynamic network; unroll it in GeNIe first")

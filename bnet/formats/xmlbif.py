@@ -119,7 +119,7 @@ def write(writer: Writer) -> Iterator[str]:
     yield from ["</NETWORK>", "</BIF>"]
 
 
-def _comment_lines(comments: Iterable[Comment], indent: str) -> Iterator[str]:
+def _comment_lines(comments: Iterable[Comment | Property], indent: str) -> Iterator[str]:
     """A comment cannot hold two hyphens in a row, so an invisible word joiner parts them."""
     for line in lines_of(comments):
         text = re.sub("-(?=-)", "-\u2060", one_line(line))
@@ -127,7 +127,11 @@ def _comment_lines(comments: Iterable[Comment], indent: str) -> Iterator[str]:
 
 
 def _property_elements(properties: Iterable[Property], block: str) -> Iterator[str]:
-    return (_element("PROPERTY", one_line(str(each))) for each in properties if each.block == block)
+    """pgmpy needs just one `=` in a property, so any other becomes a comment."""
+    for each in (each for each in properties if each.block == block):
+        text = one_line(f"{each.key or 'note'} = {each.value}")
+        plain = "=" not in each.value
+        yield from [_element("PROPERTY", text)] if plain else _comment_lines([each], "    ")
 
 
 def _spelt(name: str) -> str:

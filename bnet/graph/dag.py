@@ -118,3 +118,23 @@ class Dag:
     def is_polytree(self) -> bool:
         """Whether at most one path joins any two nodes, whatever the arcs' directions."""
         return len(self.arcs) == len(self.parents) - len(self.components())
+
+
+class DisjointSets:
+    """Union-find, by size: every member points straight at the list of its set."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.sets = {name: [name] for name in names}
+
+    def root(self, name: str) -> str:
+        return self.sets[name][0]
+
+    def merge(self, names: Sequence[str]) -> None:
+        sets, joined = self.sets, self.sets[names[0]]
+        for name in names:
+            if (other := sets[name]) is not joined:
+                if len(other) > len(joined):
+                    joined, other = other, joined
+                joined += other
+                for member in other:
+                    sets[member] = joined

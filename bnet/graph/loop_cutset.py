@@ -10,12 +10,12 @@ import heapq
 import math
 from collections.abc import Collection, Mapping
 
-from bnet.graph.dag import Dag, path_to, search
+from bnet.graph.dag import Dag, DisjointSets, path_to, search
 
 
 def find_loop(dag: Dag) -> list[str]:
     """The variables of one loop, in their order round it; empty in a polytree."""
-    joined = _Sets()
+    joined = DisjointSets(dag.parents)
     for parent, child in dag.arcs:
         if joined.root(parent) == joined.root(child):
             return _way_round(dag, parent, child)
@@ -39,7 +39,7 @@ def loop_cutset(dag: Dag, sizes: Mapping[str, int], fixed: Collection[str] = ())
     """
     costs = {name: 0.0 if name in fixed else math.log(sizes[name]) for name in dag.parents}
     chosen = _greedy(dag, costs)
-    joined, needed = _Sets(), set()
+    joined, needed = DisjointSets(dag.parents), set()
     for name in [*(name for name in dag.parents if name not in chosen), *reversed(chosen)]:
         tables = [name, *dag.children[name]]
         if len({*map(joined.root, tables)}) < len(tables):
@@ -77,20 +77,3 @@ def _greedy(dag: Dag, costs: Mapping[str, float]) -> dict[str, None]:
             chosen[name] = None
             trim([(tables, name)])
     return chosen
-
-
-class _Sets:
-    """Union-find."""
-
-    def __init__(self) -> None:
-        self._above: dict[str, str] = {}
-
-    def root(self, node: str) -> str:
-        while (parent := self._above.get(node, node)) != node:
-            self._above[node] = self._above.get(parent, parent)  # halves the path for next time
-            node = self._above[node]
-        return node
-
-    def merge(self, nodes: list[str]) -> None:
-        root = self.root(nodes[0])
-        self._above.update({self.root(node): root for node in nodes})

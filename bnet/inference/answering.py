@@ -11,7 +11,9 @@ from bnet.factors.indexing import Array
 from bnet.inference.answers import AnyAnswer, Marginals, Row, from_log, from_rows
 from bnet.inference.exact import Engine, Method, log_marginal
 from bnet.inference.findings import enter_evidence
-from bnet.model import Evidence, Finding, Network, Question, with_findings
+from bnet.model.evidence import Evidence, with_findings
+from bnet.model.network import Network
+from bnet.model.question import Finding, Question
 from bnet.questions.arguments import as_findings
 from bnet.text import amount
 

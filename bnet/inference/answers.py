@@ -12,7 +12,7 @@ from bnet.display import Display, Displayed, cell_text
 from bnet.errors import check_choice
 from bnet.factors.factor import Scope
 from bnet.factors.indexing import Array
-from bnet.model import Network
+from bnet.model.network import Network
 from bnet.model.question import Question, settings_text
 from bnet.text import scientific
 
@@ -104,13 +104,9 @@ class Answer(Displayed):
         sampled = isinstance(self.diagnostics, Sampled)
         header = ["given"] * bool(self.question.conditions) + ["event", "probability"]
         rows = (
-            (
-                *[settings_text(row.given)] * bool(row.given),
-                settings_text(row.assignment),
-                _shown(row),
-                *[row.standard_error] * sampled,
-            )
+            (*map(settings_text, settings), _shown(row), *[row.standard_error] * sampled)
             for row in self.entries()
+            for settings in [[row.given] * bool(row.given) + [row.assignment]]
         )
         title = str(self.question) + f", approximately, by {self.method}" * (not self.exact)
         return Display(title, header + ["standard error"] * sampled, rows)

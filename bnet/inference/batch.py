@@ -23,7 +23,8 @@ from bnet.factors.indexing import Array, Cases, Indices
 from bnet.factors.semiring import TRUSTED
 from bnet.graph.triangulation import find_order
 from bnet.inference.compile import compile_problem
-from bnet.model import Evidence, Network
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
 
 _BLOCK_BYTES = 2**24  # enough cases at a time to hide Python's overhead, few enough for the cache
 _MOST_CASES = 4096

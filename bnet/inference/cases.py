@@ -15,7 +15,7 @@ from bnet.factors.indexing import Array, Indices
 from bnet.inference.batch import Batch, Posteriors
 from bnet.inference.compile import compile_problem
 from bnet.inference.exact import Engine
-from bnet.model import Network
+from bnet.model.network import Network
 
 _SECONDS_A_REPORT = 0.2  # between reports of progress
 _SMALL_SLICE = 64  # entries for each case, below which slicing a table always pays
@@ -103,9 +103,8 @@ class CaseSolver:
         for row in sample:
             with suppress(ImpossibleError):
                 reduced = compile_problem(self.network, self.targets, self._evidence(findings, row))
-                seconds += sum(
-                    cost.seconds(plan_for(part), False) for part in reduced.problem.parts()
-                )
+                plans = map(plan_for, reduced.problem.parts())
+                seconds += sum(cost.seconds(plan, backward=False) for plan in plans)
         return seconds / len(sample) * (1 if len(self.targets) == 1 else 4)
 
     def _alone(self, evidence: Mapping[str, Array]) -> Posteriors:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from bnet.engine.reduce import Reduced, reduce
-from bnet.model import Evidence, Network
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
 
 
 def compile_problem(network: Network, targets: Iterable[str], evidence: Evidence) -> Reduced:

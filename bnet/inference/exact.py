@@ -18,7 +18,8 @@ from bnet.factors.factor import Factor, exp, log, product
 from bnet.factors.indexing import Array
 from bnet.inference.compile import compile_problem
 from bnet.inference.schedule import Job, schedule
-from bnet.model import Evidence, Network
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
 
 
 class Method(Protocol):

@@ -13,8 +13,9 @@ from bnet.errors import ImpossibleError, LimitError
 from bnet.inference.exact import Method
 from bnet.inference.gradients import ByLikelihoods
 from bnet.inference.jeffrey import fit_beliefs
-from bnet.model import Finding, Network
 from bnet.model.evidence import Evidence, intervene, with_findings
+from bnet.model.network import Network
+from bnet.model.question import Finding
 from bnet.text import listing
 
 _FEW_FINDINGS = 32  # among which a contradiction is found by halving alone

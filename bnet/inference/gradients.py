@@ -20,7 +20,8 @@ from bnet.factors.factor import Factor, Scope
 from bnet.factors.indexing import Array
 from bnet.inference.compile import compile_problem
 from bnet.inference.exact import Engine
-from bnet.model import Evidence, Network
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
 
 Gradients: TypeAlias = tuple[float, list[Array]]  # a sum and its gradients, all as logarithms
 

@@ -16,7 +16,9 @@ from bnet.errors import ImpossibleError, LimitError
 from bnet.factors.factor import log
 from bnet.factors.indexing import Array, Segments
 from bnet.inference.exact import Method
-from bnet.model import Evidence, Finding, Network
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
+from bnet.model.question import Finding
 from bnet.text import listing
 
 _TOLERANCE = 1e-11

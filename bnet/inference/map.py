@@ -25,7 +25,8 @@ from bnet.inference.answers import from_log
 from bnet.inference.compile import compile_problem
 from bnet.inference.exact import Engine, as_engine
 from bnet.inference.findings import enter_evidence
-from bnet.model import Evidence, Network
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
 from bnet.model.question import Finding, Question, settings_text, variable_text
 from bnet.questions.arguments import EvidenceLike, as_question
 from bnet.text import amount, bytesize, count, listing

@@ -14,7 +14,8 @@ from bnet.inference.answering import answer, by_state, targets_of
 from bnet.inference.answers import AnyAnswer, Marginals, Probability, from_log
 from bnet.inference.exact import Engine, as_engine
 from bnet.inference.methods import METHODS, choose_method
-from bnet.model import Finding, Network, Question
+from bnet.model.network import Network
+from bnet.model.question import Finding, Question
 from bnet.questions.arguments import EvidenceLike, as_findings, as_question
 
 _FEWEST, _MOST = 12, 2000  # questions in a batch

@@ -10,7 +10,8 @@ from bnet.engine.plan import Plan, plan_for
 from bnet.engine.reduce import Problem, Reduced
 from bnet.graph.triangulation import MAX_MOVES
 from bnet.inference.compile import compile_problem
-from bnet.model import Evidence, Network
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
 
 _QUICK_SEARCH = MAX_MOVES // 50  # for a plan that may not be used
 _SLOW = 0.2  # seconds: a plan that takes longer may be better split

@@ -7,7 +7,8 @@ from bnet.display import Display, Displayed
 from bnet.engine import cost
 from bnet.errors import InputError, check_type
 from bnet.inference.schedule import schedule
-from bnet.model import Finding, Network, Question
+from bnet.model.network import Network
+from bnet.model.question import Finding, Question
 from bnet.questions.arguments import EvidenceLike, as_findings
 from bnet.text import listing
 

@@ -1,6 +1,7 @@
 """From columns to variables, where no network says what their states are."""
 
 import re
+import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import MAX_PREC, Context, Decimal
 
@@ -11,7 +12,7 @@ from bnet.data.numbers import number
 from bnet.errors import InputError, LimitError
 from bnet.factors.indexing import Array
 from bnet.names import TRUTH_WORDS
-from bnet.text import count, listing, shell_word
+from bnet.text import count, listing
 
 MAX_STATES = 1000
 _EXACTLY = Context(MAX_PREC)
@@ -94,7 +95,7 @@ def refuse_unfit(candidates: Mapping[str, ColumnStates], kept: Collection[str]) 
     """Name every column that looks like an id or a measurement, and say what to do with it."""
     faults = []
     for name, each in candidates.items():
-        word = shell_word(name)
+        word = shlex.quote(name)
         values = f"{count(len(each.states), 'value')} in {count(each.filled, 'row')}"
         if name in kept:
             if len(each.states) > MAX_STATES:
@@ -105,7 +106,7 @@ def refuse_unfit(candidates: Mapping[str, ColumnStates], kept: Collection[str]) 
         elif each.is_id:
             faults.append(f"{name} looks like an id ({values}): try --ignore {word}")
         elif each.is_measurement:
-            gaps = "".join(f" --missing {shell_word(text[:80])}" for text in each.words[:3])
+            gaps = "".join(f" --missing {shlex.quote(text[:80])}" for text in each.words[:3])
             faults.append(f"{name} looks like a measurement ({values}): try --bins {word}=4{gaps}")
     if faults:
         rest = [f"And {count(len(faults) - 12, 'more column')}."] if len(faults) > 12 else []
@@ -118,7 +119,7 @@ def refuse_ambiguous(candidates: Mapping[str, ColumnStates], merged: Collection[
     if doubtful := {n: c.doubts[0] for n, c in candidates.items() if c.doubts and n not in merged}:
         lines = [f"{name} has the cells {listing(texts)}." for name, texts in doubtful.items()]
         exact, merge = (
-            " ".join(f"{option} {shell_word(name)}" for name in [*doubtful][:12])
+            " ".join(f"{option} {shlex.quote(name)}" for name in [*doubtful][:12])
             for option in ("--exact", "--merge")
         )
         advice = f"If these are different states, say {exact}; if they are one, {merge}."
@@ -128,7 +129,8 @@ def refuse_ambiguous(candidates: Mapping[str, ColumnStates], merged: Collection[
 def spellings(column: CaseColumn) -> dict[str | Decimal, list[str]]:
     """The cells that are no gap, grouped by meaning, with the commonest spelling first.
 
-    NA is a state where there would otherwise be nothing to tell apart, and * where ** is one.
+    NA, null and - are states where there would otherwise be nothing to tell apart; * is one
+    beside **, and - beside +.
     """
     groups: dict[str | Decimal, dict[str, None]] = {}
     met = zip(column.counts.tolist(), column.texts, column.meanings, strict=True)
@@ -139,9 +141,11 @@ def spellings(column: CaseColumn) -> dict[str | Decimal, list[str]]:
         groups.pop(meaning(text), None)
     gaps = set(MISSING_MARKS).difference(map(meaning, column.reading.literal))
     if len(groups.keys() - gaps) == 1 and complete:
-        gaps.discard("na")
+        gaps -= {"na", "null", "-"}
     if "**" in groups:
         gaps.discard("*")
+    if {"+", "++", "+/-"} & groups.keys():
+        gaps -= {"-", "--"}
     keys = sorted(groups.keys() - gaps, key=lambda key: (isinstance(key, str), key))
     return {key: list(groups[key]) for key in keys}
 
@@ -163,11 +167,11 @@ def discover(
 def ambiguous(groups: dict[str | Decimal, list[str]]) -> Iterator[Sequence[str]]:
     """Spellings that may be one value or several: AA and Aa, or 1.1 and 1.10; not Yes and yes."""
     for key, texts in groups.items():
-        if len(texts) > 1 and not all(
-            map(_is_word if isinstance(key, str) else _WHOLE.fullmatch, texts)
-        ):
-            if isinstance(key, str) and len({" ".join(text.split()) for text in texts}) == 1:
-                continue
+        words = isinstance(key, str)
+        styles = all(map(_is_word if words else _WHOLE.fullmatch, texts))
+        spellings = {" ".join(text.split()) for text in texts}
+        lone = words and len(groups) == 1 and key not in TRUTH_WORDS  # CDE, Cde and cde, alone
+        if len(spellings) > 1 and (lone or not styles):
             yield sorted(texts)
 
 

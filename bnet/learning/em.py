@@ -18,8 +18,8 @@ from bnet.factors.factor import log
 from bnet.factors.indexing import Array, Mask
 from bnet.learning.expectation import Expectation
 from bnet.learning.parameters import ParameterIndex, Prior
-from bnet.model import Network
 from bnet.model.dataset import Dataset, distinct
+from bnet.model.network import Network
 from bnet.text import duration
 
 MAX_ROUNDS = 500

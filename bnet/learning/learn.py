@@ -17,8 +17,9 @@ from bnet.learning.columns import MAX_STATES, ColumnStates, refuse_ambiguous, re
 from bnet.learning.em import Em, Fit, fit_parameters
 from bnet.learning.parameters import Prior
 from bnet.learning.structure import Search, learn_structure
-from bnet.learning.weights import filled_rows, refuse_counts, weights_of
-from bnet.model import Dataset, Network
+from bnet.learning.weights import filled_rows, refuse_counts, refuse_margins, weights_of
+from bnet.model.dataset import Dataset
+from bnet.model.network import Network
 from bnet.text import count, listing
 
 
@@ -81,6 +82,8 @@ def learn(
         refuse_counts(table, filled, _explained(table, structure, columns, reading))
     elif not weights.any():
         raise InputError(f"{table.source} has no cases: every weight is 0")
+    else:
+        refuse_margins(table, weights)
     kept = filled if weights is None else weights > 0
     if isinstance(structure, Network):
         data, network = _for_network(table, structure).weighted(kept, weights), structure
@@ -126,10 +129,9 @@ def _notes(table: CaseTable, data: Dataset, empty: int) -> Iterator[str]:
         yield f"Skipped {count(empty, 'empty row')}."
     books = {name: c.book for name, c in table.columns.items() if c.book and name in data.states}
     yield from respellings(books)
-    if literal := [
-        name for name, book in books.items() if len(book.states) == 2 and "NA" in book.states
-    ]:
-        yield f"NA was read as a state in {listing(literal, 5)}; --missing NA makes it a gap."
+    kept = [n for n, book in books.items() if len(book.states) == 2 and "NA" in book.states]
+    if kept:
+        yield f"NA was read as a state in {listing(kept, 5)}; --missing NA makes it a gap."
 
 
 def _for_network(table: CaseTable, network: Network) -> Dataset:

@@ -8,7 +8,9 @@ import numpy as np
 
 from bnet.errors import check_choice, check_number
 from bnet.factors.indexing import Array, Mask, Segments, flat_index
-from bnet.model import Dataset, Network, Tabular
+from bnet.model.cpd import Tabular
+from bnet.model.dataset import Dataset
+from bnet.model.network import Network
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class ParameterIndex:
             for each, end in zip(network, accumulate(self._entries), strict=True)
         }
         heights = [len(each.table) for each in network]
-        self._rows = Segments(np.repeat([*network.sizes.values()], heights))
+        self.rows = Segments(np.repeat([*network.sizes.values()], heights))
 
     def pseudocounts(self, prior: Prior) -> Array:
         return np.repeat([prior.per_entry(entries) for entries in self._entries], self._entries)
@@ -62,8 +64,8 @@ class ParameterIndex:
 
     def normalised(self, counts: Array) -> Array:
         """Rows that sum to 1. A row without counts is uniform."""
-        counts = np.where(self._rows.reduced(np.add, counts) > 0, counts, 1.0)
-        return counts / self._rows.reduced(np.add, counts)
+        counts = np.where(self.rows.reduced(np.add, counts) > 0, counts, 1.0)
+        return counts / self.rows.reduced(np.add, counts)
 
     def table(self, vector: Array, name: str) -> Array:
         return vector[self.spans[name]].reshape(self.network[name].table.shape)

@@ -15,7 +15,7 @@ import numpy as np
 from bnet.errors import check_choice, check_number
 from bnet.factors.indexing import Array, Indices
 from bnet.learning.counts import FamilyCounter
-from bnet.model import Dataset
+from bnet.model.dataset import Dataset
 
 MAX_TABLE = 1_000_000  # entries of a table that the search may propose
 TIE = 1e-6  # scores this close are equal, so that rounding does not steer a search

@@ -21,6 +21,8 @@ from bnet.model.cpd import NoisyMax, Tabular, are_distributions
 from bnet.model.variable import Variable
 from bnet.text import count, listing, repeated
 
+_ANNOTATIONS = "label", "position", "comments", "properties"
+
 
 class Network(Displayed):
     """Variables in the order of their declaration. `bnet.load` makes one from a file.
@@ -156,8 +158,16 @@ class Network(Displayed):
         return sum(each.free_parameters for each in self)
 
     def replacing(self, *changed: Variable) -> "Network":
-        """A copy with these variables in place of those of the same names, or added."""
-        return self.with_variables({each.name: each for each in (*self, *changed)}.values())
+        """A copy with these variables in place of those of the same names, or added.
+
+        One with no label, position, comment or property takes over those of the one it replaces.
+        """
+        variables = dict(self.variables)
+        for new in changed:
+            old = vars(variables.get(new.name, new))
+            bare = not any(vars(new)[key] for key in _ANNOTATIONS)
+            variables[new.name] = replace(new, **{key: old[key] for key in _ANNOTATIONS if bare})
+        return self.with_variables(variables.values())
 
     def with_variables(self, variables: Iterable[Variable]) -> "Network":
         """A network of other variables, with this one's name, comments, properties and sources."""

@@ -1,6 +1,5 @@
 """Questions and evidence in every form that the library takes them."""
 
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -8,7 +7,9 @@ import numpy as np
 
 from bnet import names
 from bnet.errors import InputError, check_number, check_type
-from bnet.model import Finding, Network, Question, Variable
+from bnet.model.network import Network
+from bnet.model.question import Finding, Question
+from bnet.model.variable import Variable
 from bnet.questions import reading
 from bnet.questions.reading import parse_findings, parse_names, parse_question
 from bnet.text import listing
@@ -86,9 +87,7 @@ def _state(variable: Variable, value: object) -> int:
 
 
 def _is_missing(value: object) -> bool:
-    return (
-        value is None or (isinstance(value, float) and math.isnan(value)) or repr(value) == "<NA>"
-    )
+    return value is None or (value != value if isinstance(value, float) else repr(value) == "<NA>")
 
 
 def listed_names(network: Network, texts: Iterable[str]) -> list[str]:

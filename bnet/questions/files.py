@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from bnet.errors import InputError
-from bnet.model import Finding, Network, Question
+from bnet.model.network import Network
+from bnet.model.question import Finding, Question
 from bnet.questions.arguments import as_findings, finding_of
 from bnet.questions.reading import parse_findings, parse_question
 from bnet.source import FilePath, Source

@@ -6,8 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from bnet.errors import InputError
-from bnet.model import Finding, Independence, Network, Question, Variable
-from bnet.model.question import setting_text, state_text, variable_text
+from bnet.model.network import Network
+from bnet.model.question import (
+    Finding,
+    Independence,
+    Question,
+    setting_text,
+    state_text,
+    variable_text,
+)
+from bnet.model.variable import Variable
 from bnet.questions.syntax import parse
 from bnet.source import Phrase
 from bnet.text import listing, repeated, underflows, unquoted

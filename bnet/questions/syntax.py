@@ -6,7 +6,7 @@ from typing import cast
 from lark import UnexpectedInput
 
 from bnet.errors import InputError
-from bnet.model import Network
+from bnet.model.network import Network
 from bnet.names import decoded
 from bnet.source import Phrase, Source, grammar, stopped_at
 from bnet.text import listing, unquoted

@@ -92,3 +92,33 @@ def test_files_of_version_1_open_whole(cli):
     assert cli("test", folder).code == 0
     for path in folder.glob("*.bif"):
         assert cli("convert", path, "-").out == path.read_text("utf-8")
+
+
+AWKWARD = """// this node is the root
+variable A { type discrete { y, n }; property ID = "R-17"; property checked; property n = "a = 4"; }
+probability ( A ) { table 0.2, 0.8; }
+"""
+
+
+@pytest.mark.parametrize("suffix", ["net", "xmlbif"])
+def test_awkward_annotations_survive_in_a_spelling_that_others_read(suffix, tmp_path):
+    bnet.save(bnet.loads(AWKWARD), path := tmp_path / f"a.{suffix}")
+    text, back = path.read_text(), bnet.dumps(bnet.load(path))
+    assert all(words in back for words in ("this node is", "R-17", '= "checked"', "a = 4"))
+    assert text.count("node ") == 1
+    assert all(line.count("=") == 1 for line in text.split("\n") if "<PROPERTY>" in line)
+
+
+def test_a_count_beside_a_row_is_a_comment():
+    text = 'net { }\nnode R { states = ("y" "n"); }\npotential (R) { data = (0.2 0.8 % 17/85\n); }'
+    assert "17/85" in bnet.dumps(bnet.loads(text))
+
+
+def test_a_new_table_keeps_the_annotations_of_the_old():
+    network = bnet.loads(AWKWARD).replacing(bnet.Variable("A", ["y", "n"], [], [0.5, 0.5]))
+    assert "R-17" in bnet.dumps(network)
+
+
+def test_rewriting_a_faulty_file_names_its_fault(cli, tmp_path):
+    (path := tmp_path / "a.net").write_text('net { }\nnode A { states = ("y" "n") }\n')
+    assert "does not end in ';'" in cli("convert", path, path).err

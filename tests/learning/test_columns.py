@@ -74,8 +74,8 @@ def test_codes_are_not_merged_unasked(cells, cli):
 )
 def test_words_are_merged_with_a_note(cells, learned):
     rare, common = cells.split()
-    network, notes = learned("-", stdin=f"X\n{common}\n{rare}\n{common}\n")
-    assert network["X"].states == (common,)
+    network, notes = learned("-", stdin=f"X\n{common}\n{rare}\n{common}\nzz\nzz\n")
+    assert network["X"].states == (common, "zz")
     assert f"{rare} was read as {common} in X" in notes
 
 
@@ -228,3 +228,58 @@ def test_nanoseconds_in_parquet(line, faults):
     pyarrow.parquet.write_table(pa.table(table), "t.parquet")
     result = shell(f"bnet {line}", faults)
     assert (result.returncode, "00:00:00.000000002" in result.stdout) == (0, True)
+
+
+SIX = "yes,yes\nyes,no\nno,no\nno,no\nyes,yes\nno,yes\n"
+CROSSED = "yes,yes,30\nyes,no,10\nno,yes,6\nno,no,54\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "words"),
+    [
+        ("A,B,Freq\n" + CROSSED + "Sum,yes,36\nSum,no,64\n", ["--weights", "Freq"], "Sum in A"),
+        ("A,B,N\n" + CROSSED + "yes,All,40\nno,All,60\n", ["--weights", "N"], "All in B"),
+        ("A,B\n" + SIX + "\nSource: survey 2020,\nDownloaded 1 May,\n", [], "row 7"),
+        ('Q1,Q2\nDo you smoke?,Do you cough?\n"{1}","{2}"\n' + SIX, [], "row 1"),
+        ("A,B\n" + SIX + "Total (n=6),3\nNotes,see text\n", [], "row 7"),
+        ("A,B\n" + SIX + "maybe,yes\nData from the station,\n", [], "row 8"),
+        ("A\nyes\nno\nyes\nno\nno\nExported on Monday\n", [], "row 6"),
+        ("A,B\n" + SIX + "# second batch,\n" + SIX, [], "row 7"),
+        ("A,B\n" + SIX + "B,A\n" + SIX, [], "repeats the header"),
+        ("\ufeffA,B\n" + SIX + "\ufeffA,B\n" + SIX, [], "repeats the header"),
+        ("A,B,size\n" + CROSSED, ["--arcs", "A->B"], "--weights size"),
+        ("V,F,len\n" + CROSSED, ["--structure", "asia"], "--weights len"),
+        ("A,B,Freq\n" + CROSSED.replace("10", ""), [], "--weights Freq"),
+        ("A;B;N\n" + CROSSED.replace(",", ";").replace("30", "3.000"), ["--weights", "N"], "--dec"),
+        ("p1,a,yes\np2,b,no\np3,c,yes\np4,d,no\n", [], "look like cells"),
+        ("G,T\nCDE,a\nCde,b\ncde,a\nCDE,b\ncde,b\nCde,a\n", [], "--exact G"),
+    ],
+)
+def test_rows_that_are_no_cases_stop_the_run(text, options, words, cli):
+    outcome = cli("learn", "-", *options, stdin=text)
+    assert (outcome.code, words in outcome.err) == (2, True), outcome.err
+
+
+@pytest.mark.parametrize(
+    ("text", "states"),
+    [
+        ("A,B\n1,a\n2,b\n-,a\n1,a\n2,b\n#NULL!,b\n", "1 2"),
+        ("A,B\n+,a\n-,b\n-,a\n+,a\n++,b\n++,b\n", "+ ++ -"),
+        ("A,B\n" + "null,a\npresent,b\n" * 3, "null present"),
+        ("A,B\n" + "Na,a\nK,b\nCa,b\nNA,a\n" * 2, "Na Ca K"),
+        ("Smoker,B\n" + "smoker,yes\nother,no\n" * 3, "other smoker"),
+        ("X,Y\ny,n\nn,y\ny,y\nn,n\n", "n y"),
+        ("A,B\n" + "0,no\n1,yes\n" * 9 + "3+,yes\n", "0 1 3+"),
+        ("A,B\ngood,yes\npoor,no\naverage,yes\ngood,yes\npoor,no\n", "average good poor"),
+        ("A,B\novercast,cool\nsunny,hot\nsunny,mild\nrain,hot\nrain,mild\n", "overcast rain sunny"),
+        ("N,P,K\n0,1,1\n1,1,0\n0,0,0\n1,0,1\n", "0 1"),
+    ],
+)
+def test_unusual_values_are_states(text, states, learned):
+    network, _ = learned("-", stdin=text)
+    assert sorted(next(iter(network)).states) == sorted(states.split())
+
+
+def test_average_in_an_unused_column_is_no_total(cli):
+    text = "rating,V,F\naverage,yes,no\ngood,no,no\naverage,no,no\n"
+    assert cli("predict", "asia", "-", "--target", "C", stdin=text).code == 0

@@ -74,7 +74,7 @@ def test_expected_counts_give_the_slope_of_the_likelihood(seed, either_split):
     true_counts, true_log_likelihood = enumerated(network, data)
     assert log_likelihood == pytest.approx(true_log_likelihood)
     extra = true_counts - counts
-    assert extra == pytest.approx(layout.totals(extra) * parameters, abs=1e-9)
+    assert extra == pytest.approx(layout.rows.reduced(np.add, extra) * parameters, abs=1e-9)
 
 
 def test_a_memory_cap_changes_no_count():

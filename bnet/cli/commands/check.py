@@ -6,12 +6,14 @@ from collections.abc import Iterator
 
 import click
 
-from bnet import BnetError, Remark, check
+from bnet import BnetError, Remark
+from bnet.analysis.checking import check
 from bnet.cli import NO, complain, note, options
 from bnet.cli.files import expanded
 from bnet.cli.invocation import Invocation
 from bnet.cli.render import Block, Column, Heading, Report, Table
 from bnet.cli.render.output import emit
+from bnet.cli.reports import picked
 from bnet.text import count, printable
 
 
@@ -82,11 +84,7 @@ def _blocks(net: str, remarks: list[Remark]) -> Iterator[Block]:
 
 def _report(net: str, remarks: list[Remark]) -> Report:
     faults, warnings = (
-        [
-            {"line": remark.line, "column": remark.column, "message": remark.message}
-            for remark in remarks
-            if remark.warning == wanted
-        ]
+        [picked(each, "line column message") for each in remarks if each.warning == wanted]
         for wanted in (False, True)
     )
     record = {"file": net, "ok": not faults, "faults": faults, "warnings": warnings}

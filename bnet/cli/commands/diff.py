@@ -6,7 +6,8 @@ import sys
 
 import click
 
-from bnet import BnetError, Network, diff
+from bnet import BnetError, Network
+from bnet.analysis.effects import diff
 from bnet.cli import NO, complain, note, options
 from bnet.cli.invocation import Invocation
 from bnet.cli.reports.diff import DiffReport
@@ -67,7 +68,7 @@ def command(
         for remark in found.notes:
             note(remark, "Note:")
         report = DiffReport(names, old, new, found.difference, found.effects, found.same, tolerance)
-        run.emit(report.report(run.format))
+        run.emit(report.report())
         return found.same
 
     if questions and no_effect:

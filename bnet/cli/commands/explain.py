@@ -2,7 +2,7 @@
 
 import click
 
-from bnet import explain
+from bnet.analysis.explanation import explain
 from bnet.cli import options
 from bnet.cli.invocation import Invocation
 from bnet.cli.reports import explain as reports

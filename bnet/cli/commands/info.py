@@ -2,10 +2,10 @@
 
 import click
 
-from bnet import summarise
 from bnet.cli import options
 from bnet.cli.invocation import Invocation
 from bnet.cli.reports import info as reports
+from bnet.inference.summary import summarise
 from bnet.names import decoded
 from bnet.text import unquoted
 

@@ -2,11 +2,12 @@
 
 import click
 
-from bnet import LimitError, Question, query
+from bnet import LimitError, Question
 from bnet.cli import options
 from bnet.cli.invocation import Invocation
 from bnet.cli.reports import joint as reports, query as query_reports
 from bnet.inference.answering import MAX_ROWS
+from bnet.inference.query import query
 from bnet.questions.reading import parse_assignment
 from bnet.text import amount
 

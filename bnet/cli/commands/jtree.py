@@ -4,7 +4,7 @@ import math
 
 import click
 
-from bnet import jtree
+from bnet.analysis.structure import jtree
 from bnet.cli import options
 from bnet.cli.invocation import Invocation
 from bnet.cli.render import Report
@@ -76,8 +76,8 @@ def command(
         return
     report = reports.report(tree, start if seconds else None)
     if steps or tables or findings:
-        from bnet.cli.reports.steps import trees
+        from bnet.cli.reports.steps import cliques
 
         shown = {"steps": steps, "tables": tables or bool(findings)}
-        report = trees.extended(report, network, tree, findings, run.engine, **shown)
+        report = cliques.extended(report, network, tree, findings, run.engine, **shown)
     run.emit(report)

@@ -5,13 +5,14 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from bnet import Budget, Columns, Em, Network, Prior, Reading, Score, Search, formats, learn
+from bnet import Budget, Columns, Em, Network, Prior, Reading, Score, Search, formats
 from bnet.cli import note, options
 from bnet.cli.invocation import Invocation
 from bnet.cli.render.progress import progress_bar
 from bnet.cli.reports import learn as reports
 from bnet.formats import registry
 from bnet.learning.arcs import Arc, parse_arcs
+from bnet.learning.learn import learn
 
 _STRUCTURE = ("structure", "arcs", "method", "target", "score", "require", "forbid", "max_parents")
 

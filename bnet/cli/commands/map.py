@@ -2,10 +2,10 @@
 
 import click
 
-from bnet import most_probable
 from bnet.cli import options
 from bnet.cli.invocation import Invocation
 from bnet.cli.reports import map as reports
+from bnet.inference.map import most_probable
 
 
 @click.command("map", cls=options.QuestionCommand)

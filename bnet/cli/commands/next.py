@@ -2,8 +2,8 @@
 
 import click
 
-from bnet import observe_next
 from bnet.analysis.costs import read_costs
+from bnet.analysis.information import observe_next
 from bnet.cli import options
 from bnet.cli.invocation import Invocation
 from bnet.cli.reports import next as reports

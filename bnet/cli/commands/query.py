@@ -6,16 +6,7 @@ from typing import Any
 
 import click
 
-from bnet import (
-    BnetError,
-    ImpossibleError,
-    InputError,
-    LimitError,
-    Network,
-    Question,
-    query,
-    query_all,
-)
+from bnet import BnetError, ImpossibleError, InputError, LimitError, Network, Question
 from bnet.cli import complain, options
 from bnet.cli.invocation import Invocation
 from bnet.cli.render import Report, Text
@@ -24,6 +15,7 @@ from bnet.cli.render.progress import progress_bar
 from bnet.cli.reports import query as reports
 from bnet.inference.answers import AnyAnswer, Sampled
 from bnet.inference.methods import METHODS, choose_method, methods_of
+from bnet.inference.query import query, query_all
 from bnet.questions.files import read_questions
 from bnet.questions.reading import parse_question
 

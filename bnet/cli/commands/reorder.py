@@ -2,7 +2,8 @@
 
 import click
 
-from bnet import formats, reorder
+from bnet import formats
+from bnet.analysis.reorder import reorder
 from bnet.cli import options
 from bnet.cli.files import tell
 from bnet.cli.invocation import Invocation

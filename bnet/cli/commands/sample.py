@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from bnet import sample, save_cases
 from bnet.cli import note, options
 from bnet.cli.invocation import Invocation
 from bnet.cli.render.progress import progress_bar
+from bnet.data.sample import sample
+from bnet.data.writing import save_cases
 from bnet.factors.indexing import Cases
 from bnet.questions.arguments import listed_names
 

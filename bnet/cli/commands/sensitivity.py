@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from bnet import sensitivity
+from bnet.analysis.sensitivity import sensitivity
 from bnet.cli import NO, options
 from bnet.cli.invocation import Invocation
 from bnet.cli.reports import sensitivity as reports

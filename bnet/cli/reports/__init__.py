@@ -1,5 +1,7 @@
 """What each kind of result says, as a `Report`. How that is drawn is up to `render`."""
 
+from typing import Any
+
 from bnet.cli.render import BLANK, Block, Column, Heading, Span, Text
 from bnet.text import count
 
@@ -28,3 +30,8 @@ def omitted(number: int, noun: str, advice: str, plural: str = "") -> list[Block
 
 def section(*title: str) -> list[Block]:
     return [BLANK, Heading(*title)]
+
+
+def picked(result: object, names: str) -> dict[str, Any]:
+    """Some attributes of a result, as a record."""
+    return {name: getattr(result, name) for name in names.split()}

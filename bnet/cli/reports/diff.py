@@ -9,7 +9,7 @@ from bnet import Network
 from bnet.analysis.difference import Changes, Difference, LoneRows, RowChange, moved
 from bnet.analysis.effects import Effect, Shift
 from bnet.cli.render import BLANK, Block, Column, Heading, Report, Table, Text, figures
-from bnet.cli.reports import BAR, LABEL, VARIABLE, field, omitted, section
+from bnet.cli.reports import BAR, LABEL, VARIABLE, field, omitted, picked, section
 from bnet.model.question import settings_text
 from bnet.text import count, listing
 
@@ -31,35 +31,24 @@ class DiffReport:
     same: bool
     tolerance: float
 
-    def report(self, output_format: str) -> Report:
-        record = self._record() if output_format == "json" else {}
-        return Report(self._blocks(), record, self._rows(), "same" if self.same else "different")
+    def report(self) -> Report:
+        verdict = "same" if self.same else "different"
+        return Report(self._blocks(), self._record(), self._rows(), verdict)
 
     def _record(self) -> dict[str, Any]:
-        difference = self.difference
-        return {
-            "old": self.names[0],
-            "new": self.names[1],
-            "same": self.same,
-            "variables": vars(difference.variables),
-            "states": vars(difference.states),
-            "arcs": vars(difference.arcs),
-            "replaced": difference.replaced,
-            "rows": [row._asdict() for row in difference.rows()],
-            "unmatched": {
-                verb: [row._asdict() for row in chain(*tables)]
-                for verb, tables in vars(difference.unmatched).items()
-            },
-            "annotations": {
-                verb: [{"variable": name or None, "text": text} for name, text in lines]
-                for verb, lines in vars(difference.annotations).items()
-            },
-            "effects": [
-                vars(effect)
-                | {"question": str(effect.question), "shifts": [*map(_shift, effect.shifts)]}
-                for effect in self.effects
-            ],
+        found, (old, new) = self.difference, self.names
+        record: dict[str, Any] = {"old": old, "new": new, "same": self.same}
+        record |= {kind: vars(getattr(found, kind)) for kind in ("variables", "states", "arcs")}
+        record |= {"replaced": found.replaced, "rows": map(RowChange._asdict, found.rows())}
+        record["unmatched"] = {
+            verb: (row._asdict() for row in chain(*tables))
+            for verb, tables in vars(found.unmatched).items()
         }
+        record["annotations"] = {
+            verb: [{"variable": name or None, "text": text} for name, text in lines]
+            for verb, lines in vars(found.annotations).items()
+        }
+        return record | {"effects": map(_effect_record, self.effects)}
 
     def _rows(self) -> Iterator[dict[str, Any]]:
         blank = dict.fromkeys(["kind", "subject", "state", "given", "old", "new", "change"])
@@ -210,10 +199,6 @@ def _lone_rows(verb: str, tables: Sequence[LoneRows]) -> Iterator[Block]:
         yield from omitted(total - _MOST_ROWS, "row", _ALL)
 
 
-def _shift(shift: Shift) -> dict[str, Any]:
-    return {key: getattr(shift, key) for key in ("assignment", "given", "old", "new", "change")}
-
-
 def _firsts(shifts: Iterable[Shift]) -> list[Shift]:
     firsts: dict[tuple[object, ...], Shift] = {}
     for shift in shifts:
@@ -236,3 +221,8 @@ def _figures(
     if old is None or new is None or old == new:
         return *texts, ""
     return *texts, "+-"[new < old] + figures.probability(abs(new - old))
+
+
+def _effect_record(effect: Effect) -> dict[str, Any]:
+    shifts = (picked(shift, "assignment given old new change") for shift in effect.shifts)
+    return vars(effect) | {"question": str(effect.question), "shifts": shifts}

@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from bnet import Picture, save_picture
+from bnet import Picture
 from bnet.cli.render import Block, Column, Report, Table, Text
 from bnet.cli.reports import BAR, LABEL, PROBABILITY, remark
+from bnet.drawing.export import save_picture
 from bnet.drawing.sketch import Screen, sketch
 
 _STYLES = {"name": "bold", "remark": "dim", "given": "yellow", "fill-in": "red"}

@@ -7,7 +7,7 @@ from typing import Any
 from bnet import Network, Question
 from bnet.analysis.explanation import Explanation, Influence
 from bnet.cli.render import Block, Column, Report, Table, Text, figures
-from bnet.cli.reports import LABEL, field, hypothesis, remark
+from bnet.cli.reports import LABEL, field, hypothesis, picked, remark
 from bnet.text import listing
 
 _LONG = 26  # characters in a finding, beyond which 80 columns need a shorter bar
@@ -15,30 +15,20 @@ _LONG = 26  # characters in a finding, beyond which 80 columns need a shorter ba
 
 def report(network: Network, asked: Question, found: Explanation) -> Report:
     question, findings = str(found.question), list(map(_record, found.influences))
-    record = {
-        "question": question,
-        "prior": found.prior,
-        "posterior": found.posterior,
-        "findings": findings,
-        "conflict": found.conflict,
-        "least_fitting": found.least_fitting and str(found.least_fitting.finding),
-    }
+    record = {"question": question, **picked(found, "prior posterior"), "findings": findings}
+    worst = found.least_fitting and str(found.least_fitting.finding)
+    record |= {"conflict": found.conflict, "least_fitting": worst}
     weightiest = next((str(each.finding) for each in found.influences if each.weight), "none")
     rows = ({"question": question} | each for each in findings)
     return Report(_blocks(network, asked, found), record, rows, weightiest)
 
 
 def _record(each: Influence) -> dict[str, Any]:
-    return {
-        "finding": str(each.finding),
-        "variable": each.finding.variable,
-        "without": each.without,
-        "alone": each.alone,
-        "weight": hypothesis.finite(each.weight),
-        "sign": (each.weight > 0) - (each.weight < 0),
-        "irrelevant": each.irrelevant,
-        "conflict": each.conflict,
-    }
+    finding, sign = each.finding, (each.weight > 0) - (each.weight < 0)
+    record: dict[str, Any] = {"finding": str(finding), "variable": finding.variable}
+    record |= picked(each, "without alone")
+    record |= {"weight": hypothesis.finite(each.weight), "sign": sign}
+    return record | picked(each, "irrelevant conflict")
 
 
 def _blocks(network: Network, asked: Question, found: Explanation) -> Iterator[Block]:
@@ -67,17 +57,12 @@ def _table(network: Network, influences: list[Influence]) -> Table:
     scale = max(filter(math.isfinite, sizes), default=0) * (1.25 if math.inf in sizes else 1) or 1
     roomy = all(len(str(each.finding)) <= _LONG for each in influences)
     half, sides = (hypothesis.HALF_BAR, "against │ for") if roomy else (4, "  - │ +")
-    rows = [
-        (
-            str(each.finding),
-            network[each.finding.variable].label,
-            figures.probability(each.without),
-            figures.probability(each.alone),
-            hypothesis.signed(each.weight),
-            hypothesis.two_sided(-each.weight / scale, each.weight / scale, half),
-        )
-        for each in influences
-    ]
+    rows = []
+    for each in influences:
+        named = str(each.finding), network[each.finding.variable].label
+        answers = map(figures.probability, (each.without, each.alone))
+        drawn = hypothesis.two_sided(-each.weight / scale, each.weight / scale, half)
+        rows.append((*named, *answers, hypothesis.signed(each.weight), drawn))
     numbers = [Column(title, "number") for title in ("without", "alone", "weight")]
     bar = Column(sides, style="cyan")
     return Table([Column("finding", "text", "bold"), LABEL, *numbers, bar], rows)

@@ -5,7 +5,7 @@ from typing import Any
 
 from bnet import Network, NetworkSummary, Question, Variable
 from bnet.cli.render import Block, Column, Heading, Math, Report, Table, Text, figures
-from bnet.cli.reports import LABEL, VARIABLE, field, omitted, section
+from bnet.cli.reports import LABEL, VARIABLE, field, omitted, picked, section
 from bnet.model.annotations import lines_of
 from bnet.text import amount, bytesize, count, duration, listing, scientific
 
@@ -45,16 +45,10 @@ def _overview(network: Network, summary: NetworkSummary) -> Iterator[Block]:
 
 
 def _record(network: Network, variable: Variable) -> dict[str, Any]:
-    return {
-        "variable": variable.name,
-        "label": variable.label,
-        "states": variable.states,
-        "parents": variable.parents,
-        "children": network.dag.children[variable.name],
-        "markov_blanket": network.dag.markov_blanket(variable.name),
-        "table": variable.table.tolist(),
-        **_annotations(variable),
-    }
+    name, dag = variable.name, network.dag
+    record = {"variable": name, **picked(variable, "label states parents")}
+    record |= {"children": dag.children[name], "markov_blanket": dag.markov_blanket(name)}
+    return record | {"table": variable.table.tolist()} | _annotations(variable)
 
 
 def _annotations(owner: Network | Variable) -> dict[str, list[str]]:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from bnet import Finding, Network, Question, chain_rule
+from bnet import Finding, Network, Question
 from bnet.cli.render import Block, Column, Math, Report, Table, figures
 from bnet.cli.reports import LABEL, query as query_reports, remark
 from bnet.inference.answers import AnyAnswer
+from bnet.inference.summary import chain_rule
 from bnet.text import listing
 
 

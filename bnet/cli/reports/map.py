@@ -5,7 +5,7 @@ from typing import Any
 
 from bnet import Network
 from bnet.cli.render import Block, Column, Math, Report, Table, Text, figures
-from bnet.cli.reports import BAR, LABEL, PROBABILITY, VARIABLE, remark
+from bnet.cli.reports import BAR, LABEL, PROBABILITY, VARIABLE, picked, remark
 from bnet.inference.map import MOST_TIES, MostProbable, Ranked
 from bnet.model.question import setting_text
 from bnet.text import count
@@ -14,17 +14,13 @@ from bnet.text import count
 def report(network: Network, found: MostProbable, top: int) -> Report:
     record = {
         "question": str(found.question),
-        "results": [*map(_record, found.results)],
+        "results": [picked(each, "assignment probability log10 rank") for each in found.results],
         "unlisted_ties": found.unlisted_ties,
     }
     states = list(found.results[0].assignment.values())
     value = states[0] if len(states) == top == 1 else None
     instead = "ask for one variable and no --top to get its state, or use --format json"
     return Report(_blocks(network, found, top), record, _rows(found), value, instead)
-
-
-def _record(result: Ranked) -> dict[str, Any]:
-    return {key: getattr(result, key) for key in ("assignment", "probability", "log10", "rank")}
 
 
 def _rows(found: MostProbable) -> Iterator[dict[str, Any]]:

@@ -6,7 +6,7 @@ from typing import Any
 from bnet import Network
 from bnet.analysis.information import Advice, Candidate
 from bnet.cli.render import Block, Column, Report, Table, Text, figures
-from bnet.cli.reports import LABEL, hypothesis, omitted, remark
+from bnet.cli.reports import LABEL, hypothesis, omitted, picked, remark
 from bnet.text import listing
 
 _SHOWN = 10
@@ -15,15 +15,8 @@ _MOST_STATES = 3  # of the target, side by side
 
 def report(network: Network, advice: Advice, top: int | None) -> Report:
     question, candidates = str(advice.question), advice.candidates[:top]
-    record = {
-        "question": question,
-        "posterior": advice.posterior,
-        "entropy": advice.entropy,
-        "candidates": [
-            _figures(each) | {"outcomes": [outcome._asdict() for outcome in each.outcomes]}
-            for each in candidates
-        ],
-    }
+    listed = (_figures(c) | {"outcomes": [o._asdict() for o in c.outcomes]} for c in candidates)
+    record = {"question": question, **picked(advice, "posterior entropy"), "candidates": listed}
     rows = (
         {"question": question, **_figures(each), "state": state, "probability": p}
         | {f"P({_event(advice, name)})": after and after[name] for name in advice.posterior}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bnet.cli.render import Block, Column, Table, figures
-from bnet.cli.reports import field, remark, section
+from bnet.cli.reports import field, picked, remark, section
 from bnet.data.tally import Accuracy, Tally
 from bnet.text import count, listing
 
@@ -13,29 +13,16 @@ _MOST_STATES = 8  # in a square confusion table
 
 
 def record(tally: Tally) -> dict[str, Any]:
-    return {
-        "rows": tally.rows,
-        "ok": tally.ok,
-        "impossible": tally.impossible,
-        "bad": tally.bad,
-        "findings": tally.findings,
-        "copied": tally.copied,
-        "empty": tally.empty,
-        "notes": tally.notes,
-        "targets": {
-            name: {
-                "rows": each.rows,
-                "accuracy": each.accuracy,
-                "log_loss": None if each.ruled_out else each.log_loss,
-                "ruled_out": each.ruled_out,
-                "confusion": [
-                    {"truth": truth, "predicted": predicted, "rows": rows}
-                    for (truth, predicted), rows in sorted(each.confusion.items())
-                ],
-            }
-            for name, each in tally.accuracies.items()
-        },
-    }
+    targets = {name: _accuracy(each) for name, each in tally.accuracies.items()}
+    counts = picked(tally, "rows ok impossible bad findings copied empty notes")
+    return counts | {"targets": targets}
+
+
+def _accuracy(each: Accuracy) -> dict[str, Any]:
+    pairs = sorted(each.confusion.items())
+    confusion = [{"truth": truth, "predicted": said, "rows": n} for (truth, said), n in pairs]
+    record = picked(each, "rows accuracy log_loss ruled_out") | {"confusion": confusion}
+    return record | ({"log_loss": None} if each.ruled_out else {})
 
 
 def blocks(tally: Tally) -> Iterator[Block]:

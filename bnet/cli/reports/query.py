@@ -6,7 +6,7 @@ from typing import Any
 
 from bnet import Finding, Network, Question
 from bnet.cli.render import Block, Column, Heading, Math, Report, Table, Text, figures
-from bnet.cli.reports import BAR, LABEL, PROBABILITY, VARIABLE
+from bnet.cli.reports import BAR, LABEL, PROBABILITY, VARIABLE, picked
 from bnet.inference.answers import AnyAnswer, Marginals, Probability, ProbabilityTable, Row
 
 _OWN_COLUMNS = ("question", "variable", "state", "probability", "log10")
@@ -27,10 +27,9 @@ def report(network: Network, answer: AnyAnswer) -> Report:
 def _result(answer: AnyAnswer) -> dict[str, Any]:
     """The keys of the JSON line that hold the answer itself."""
     if isinstance(answer, Probability):
-        return {"probability": answer.probability, "log10": answer.log10}
+        return picked(answer, "probability log10")
     if isinstance(answer, ProbabilityTable) and answer.rows:
-        keys = ("assignment", "given", "probability", "log10")
-        return {"rows": [{key: getattr(row, key) for key in keys} for row in answer.rows]}
+        return {"rows": [picked(row, "assignment given probability log10") for row in answer.rows]}
     return {"marginals": answer.marginals if isinstance(answer, Marginals) else {}}
 
 

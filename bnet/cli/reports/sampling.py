@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bnet import Answer, Network, Probability, Question
 from bnet.cli.render import BLANK, Block, Column, Heading, Report, Table, Text, figures
-from bnet.cli.reports import query as query_reports, remark
+from bnet.cli.reports import picked, query as query_reports, remark
 from bnet.inference.answers import AnyAnswer, Draw, FirstSamples, Sampled, from_log
 from bnet.inference.methods import METHODS
 from bnet.text import amount, count, listing
@@ -28,7 +28,7 @@ _RULES = {
 
 def report(network: Network, answer: AnyAnswer, run: Sampled) -> Report:
     plain = query_reports.report(network, answer)
-    facts = {"samples": run.samples, "effective_samples": run.effective_samples, "seed": run.seed}
+    facts = picked(run, "samples effective_samples seed")
     errors = [row.standard_error for row in answer.entries()]
     rows = (
         {**row, "standard_error": error, "method": answer.method, **facts}

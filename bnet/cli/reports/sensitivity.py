@@ -7,7 +7,7 @@ from typing import Any
 from bnet import Network, Question
 from bnet.analysis.sensitivity import Entry, Sensitivity
 from bnet.cli.render import Block, Column, Report, Table, Text, figures
-from bnet.cli.reports import hypothesis, omitted, remark
+from bnet.cli.reports import hypothesis, omitted, picked, remark
 
 _ENTRY = Column("entry", "text", "bold")
 
@@ -30,18 +30,9 @@ def report(
 
 
 def _record(each: Entry) -> dict[str, Any]:
-    record = {
-        "entry": each.text,
-        "variable": each.variable,
-        "state": each.state,
-        "given": each.given,
-        "value": each.value,
-        "derivative": hypothesis.finite(each.derivative),
-        "low": each.span[0],
-        "high": each.span[1],
-        "at_low": each.answers[0],
-        "at_high": each.answers[1],
-    }
+    record = {"entry": each.text, **picked(each, "variable state given value")}
+    record["derivative"] = hypothesis.finite(each.derivative)
+    record.update(zip(("low", "high", "at_low", "at_high"), each.span + each.answers, strict=True))
     return record if each.needed is None else record | {"needed": each.needed}
 
 

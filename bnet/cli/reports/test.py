@@ -6,7 +6,7 @@ from typing import Any
 
 from bnet import Outcome
 from bnet.cli.render import BLANK, Block, Report, Text
-from bnet.cli.reports import field
+from bnet.cli.reports import field, picked
 from bnet.text import count
 
 _COLOURS = {"held": "green", "updated": "yellow", "missed": "red", "error": "red"}
@@ -21,15 +21,9 @@ def reports(outcomes: Sequence[Outcome], output_format: str) -> list[Report]:
 
 
 def _record(outcome: Outcome) -> dict[str, Any]:
-    return {
-        "file": outcome.file,
-        "line": outcome.line,
-        "expected": outcome.expected,
-        "status": outcome.status,
-        "found": outcome.found or None,
-        "probabilities": [float(value) for value in outcome.values],
-        "error": outcome.error and str(outcome.error),
-    }
+    record = picked(outcome, "file line expected status") | {"found": outcome.found or None}
+    values = [float(value) for value in outcome.values]
+    return record | {"probabilities": values, "error": outcome.error and str(outcome.error)}
 
 
 def _blocks(outcomes: Sequence[Outcome]) -> Iterator[Block]:

@@ -19,11 +19,14 @@ from bnet.inference.compile import compile_problem
 from bnet.inference.exact import Engine, as_engine
 from bnet.inference.findings import enter_evidence
 from bnet.inference.methods import METHODS, methods_of
-from bnet.model import Evidence, Network, Question, with_findings
+from bnet.model.evidence import Evidence, with_findings
+from bnet.model.network import Network
+from bnet.model.question import Question
 from bnet.questions.arguments import EvidenceLike, as_findings, as_question
 from bnet.text import amount, listing
 
 MAX_SETTINGS = 1000
+_SAMPLERS: dict[str, type[Sampler]] = {"gibbs": Gibbs, "rejection": Rejection}
 
 
 def estimate(
@@ -49,9 +52,9 @@ def estimate(
     check_number("a seed", seed := fresh_seed() if seed is None else seed, 0, whole=True)
     advice = "a likelihood in place of the belief, which takes exact inference to fit"
     fitting = engine.advising(advice)
-    effort = Effort(samples, precision, progress or (lambda *_: None))
+    effort, report = Effort(samples, precision), progress or (lambda *_: None)
     with enter_evidence(network, question.findings, fitting, question.controlled) as entered:
-        return _Estimating(*entered, question, method, effort, seed, steps, engine).answer()
+        return _Estimating(*entered, question, method, effort, seed, steps, engine, report).answer()
 
 
 def _check(
@@ -86,6 +89,7 @@ class _Estimating:
     seed: int
     steps: bool
     engine: Engine
+    progress: Progress
 
     def __post_init__(self) -> None:
         network, question = self.network, self.question
@@ -117,13 +121,10 @@ class _Estimating:
         network, method, budget = self.network.decomposed, self.method, self.engine.budget
         evidence = with_findings(self.evidence, as_findings(network, given))
         try:
-            run: Sampler
-            if method == "gibbs":
-                run = Gibbs(network, self.cells, evidence, self.rng, budget, self.effort.progress)
-            else:
-                compile_problem(network, (), evidence)
-                sampler = Rejection if method == "rejection" else LikelihoodWeighting
-                run = sampler(network, self.cells, evidence, self.rng, budget)
+            if method != "gibbs":
+                compile_problem(network, (), evidence)  # raises if zeros rule the findings out
+            kind = _SAMPLERS.get(method, LikelihoodWeighting)
+            run = kind(network, self.cells, evidence, self.rng, budget, self.progress)
             result = self.effort.spend(run, self.runs)
         except ImpossibleError:
             return None

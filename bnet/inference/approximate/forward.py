@@ -15,7 +15,9 @@ from bnet.factors.indexing import Array, Cases, Indices, flat_index, search_rows
 from bnet.inference.compile import compile_problem
 from bnet.inference.exact import Engine
 from bnet.inference.findings import enter_evidence
-from bnet.model import Evidence, Finding, Network
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
+from bnet.model.question import Finding
 
 _CACHED = 2**14  # cases at a time: few enough for the cache
 _BLOCK_STATES = 2**27

@@ -11,20 +11,17 @@ from itertools import filterfalse
 
 import numpy as np
 
-from bnet.budget import Budget, Progress
 from bnet.engine.reduce import Problem
 from bnet.engine.traceback import Posterior
 from bnet.errors import LimitError
 from bnet.factors.indexing import Cases
 from bnet.inference.answers import Draw, FirstSamples
 from bnet.inference.approximate import pilot
-from bnet.inference.approximate.blocking import choose_blocks
-from bnet.inference.approximate.forward import Forward, block_size
-from bnet.inference.approximate.sampler import SECONDS_PER_DRAW, SHOWN, assignment
-from bnet.inference.approximate.tally import Cells, Figures, GroupedTally
-from bnet.inference.approximate.updates import BlockUpdate, SingleUpdate, update_for
+from bnet.inference.approximate.blocking import BlockUpdate, SingleUpdate, choose_blocks, update_for
+from bnet.inference.approximate.forward import Forward
+from bnet.inference.approximate.sampler import SHOWN, Sampler
+from bnet.inference.approximate.tally import Figures, GroupedTally
 from bnet.inference.compile import compile_problem
-from bnet.model import Evidence, Network
 from bnet.model.cpd import is_auxiliary
 from bnet.text import count
 
@@ -35,23 +32,14 @@ _MAX_WINDOW_SECONDS = 60  # rough seconds that a window of burn-in may take
 _MIXED = 0.3  # the most of a state's variance that may lie between chains, not within them
 
 
-class Gibbs:
-    def __init__(
-        self,
-        network: Network,
-        cells: Cells,
-        evidence: Evidence,
-        rng: np.random.Generator,
-        budget: Budget,
-        progress: Progress,
-    ) -> None:
-        self.network, self.evidence, self.rng, self.progress = network, evidence, rng, progress
-        self.reduced = compile_problem(network, (), evidence)
-        names = network.dag.ancestors([*cells.names, *evidence])
-        self.forward = Forward(network, names.keys() - self.reduced.states.keys(), {})
-        room = block_size(len(names))
-        self.chains = min(_MOST_CHAINS, max(room // 8 // _GROUPS, 1) * _GROUPS)
-        self.block = room // self.chains * self.chains
+class Gibbs(Sampler):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        network, budget = self.network, self.budget
+        self.reduced = compile_problem(network, (), self.evidence)
+        self.forward = Forward(network, self.names.keys() - self.reduced.states.keys(), {})
+        self.chains = min(_MOST_CHAINS, max(self.block // 8 // _GROUPS, 1) * _GROUPS)
+        self.block -= self.block % self.chains
         self.blocks = list(choose_blocks(self.reduced.problem, self.chains, budget.max_memory))
         self.sizes = self.reduced.problem.sizes
         self.moving: list[str] = []
@@ -65,11 +53,10 @@ class Gibbs:
                 self.updates.append(update_for(block, budget))
         self.closed = Posterior.of(Problem(closed), budget)
         self.sweep_seconds = sum(update.seconds for update in self.updates)
-        self.seconds = self.sweep_seconds / self.chains + SECONDS_PER_DRAW * len(names)
-        self.tally = GroupedTally(cells, _GROUPS if self.moving else 1)
+        self.seconds += self.sweep_seconds / self.chains
+        self.tally = GroupedTally(self.cells, _GROUPS if self.moving else 1)
         self.state: Cases = {}
         self.burn_in = 0
-        self.first: Cases = {}
 
     def draw(self, count: int) -> None:
         if self.moving and not self.state:
@@ -91,7 +78,7 @@ class Gibbs:
 
     def working(self) -> FirstSamples:
         shown = min(map(len, self.first.values()), default=0)
-        samples = [Draw(assignment(self.network, self.first, i)) for i in range(shown)]
+        samples = [*map(Draw, self.shown(shown))]
         rank = self.network.dag.rank
         named = (filterfalse(is_auxiliary, block.sizes) for block in self.blocks)
         blocks = [tuple(sorted(names, key=rank.__getitem__)) for names in named]

@@ -24,7 +24,9 @@ from bnet.inference.exact import Engine, as_engine
 from bnet.inference.methods import METHODS
 from bnet.inference.textbook.method import Textbook, check_cost
 from bnet.inference.textbook.steps import Cost, Goal
-from bnet.model import Evidence, Network, Question, with_findings
+from bnet.model.evidence import Evidence, with_findings
+from bnet.model.network import Network
+from bnet.model.question import Question
 from bnet.questions.arguments import EvidenceLike, as_question
 from bnet.text import count
 

@@ -18,7 +18,8 @@ from bnet.factors.semiring import SUM
 from bnet.inference.answers import Step
 from bnet.inference.compile import compile_problem
 from bnet.inference.textbook.pearl import send
-from bnet.model import Evidence, Network
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
 
 TOLERANCE = 1e-6
 MOST_ROUNDS = 1000

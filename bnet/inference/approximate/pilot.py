@@ -20,11 +20,12 @@ from bnet.engine.traceback import Posterior
 from bnet.errors import LimitError
 from bnet.factors.factor import log
 from bnet.factors.indexing import Array, Cases, flat_index
-from bnet.inference.approximate.blocking import choose_blocks
+from bnet.inference.approximate.blocking import choose_blocks, update_for
 from bnet.inference.approximate.forward import Forward, block_size
-from bnet.inference.approximate.updates import update_for
 from bnet.inference.compile import compile_problem
-from bnet.model import Evidence, Network, Tabular
+from bnet.model.cpd import Tabular
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
 
 _PILOT_SIZE = 2048  # of each kind
 MOVE_SIZE, _SWEEPS = 256, 6

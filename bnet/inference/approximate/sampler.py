@@ -1,56 +1,72 @@
 """What every sampler offers, and how many samples to draw: a number, or as a precision takes."""
 
 import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
 
-from bnet.budget import MAX_SECONDS, Progress
+import numpy as np
+
+from bnet.budget import MAX_SECONDS, Budget, Progress
 from bnet.errors import LimitError
 from bnet.factors.indexing import Cases
 from bnet.inference.answers import FirstSamples
-from bnet.inference.approximate.forward import portions
-from bnet.inference.approximate.tally import Figures
-from bnet.model import Network
+from bnet.inference.approximate.forward import block_size, portions
+from bnet.inference.approximate.tally import Cells, Figures
 from bnet.model.cpd import is_auxiliary
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
 from bnet.text import amount, duration
 
 SHOWN = 8  # samples kept for showing
-SECONDS_PER_DRAW = 1e-8  # of one variable in one sample. It steers refusals, never an answer.
+_SECONDS_PER_DRAW = 1e-8  # of one variable in one sample. It steers refusals, never an answer.
 DEFAULT_SAMPLES = 100_000
 _FIRST_ROUND = 8192
 _SEARCH_SECONDS = 5  # how long a run for a precision looks for samples with weight, roughly
 
 
-class Sampler(Protocol):
+@dataclass
+class Sampler(ABC):
     """One sampler at work on one set of findings."""
 
-    block: int  # samples to ask for at a time
-    seconds: float  # a rough price for each
+    network: Network
+    cells: Cells
+    evidence: Evidence
+    rng: np.random.Generator
+    budget: Budget
+    progress: Progress
 
+    def __post_init__(self) -> None:
+        self.names = self.network.dag.ancestors([*self.cells.names, *self.evidence])
+        self.block = block_size(len(self.names))  # samples to ask for at a time
+        self.seconds = _SECONDS_PER_DRAW * len(self.names)  # a rough price for each
+        self.first: Cases = {}
+
+    @abstractmethod
     def draw(self, count: int) -> None:
         """Draw and count this many more samples."""
 
+    @abstractmethod
     def figures(self) -> Figures:
         """The estimates so far. Raises TooRareError if they are not to be trusted."""
 
+    @abstractmethod
     def working(self) -> FirstSamples: ...
+
+    def shown(self, count: int) -> Iterator[dict[str, str]]:
+        """The first cases by name, with parents before children."""
+        names = [n for n in self.network.dag.order if n in self.first and not is_auxiliary(n)]
+        return ({n: self.network[n].states[self.first[n][i]] for n in names} for i in range(count))
 
 
 class TooRareError(Exception):
     """Too few samples carry weight. More samples may mend that."""
 
 
-def assignment(network: Network, cases: Cases, case: int) -> dict[str, str]:
-    """One case by name, with parents before children."""
-    names = (name for name in network.dag.order if name in cases and not is_auxiliary(name))
-    return {name: network[name].states[cases[name][case]] for name in names}
-
-
 @dataclass
 class Effort:
     samples: int | None
     precision: float | None
-    progress: Progress
 
     def spend(self, run: Sampler, runs: int) -> tuple[int, Figures]:
         """Draw until the number or the precision is reached. `runs` like this share an hour."""
@@ -61,7 +77,7 @@ class Effort:
             for size in portions(math.ceil(goal) - done, run.block):
                 run.draw(size)
                 done += size
-                self.progress(done, goal + 1)  # never quite done, since the goal may move
+                run.progress(done, goal + 1)  # never quite done, since the goal may move
             try:
                 figures = run.figures()
             except TooRareError:

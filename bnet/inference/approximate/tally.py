@@ -13,7 +13,8 @@ import numpy as np
 
 from bnet.factors.factor import Scope
 from bnet.factors.indexing import Array, Cases, Indices, flat_index
-from bnet.model import Evidence, Network
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
 
 _FEW = 25  # effective samples in a cell
 

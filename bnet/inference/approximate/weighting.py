@@ -9,39 +9,24 @@ from functools import cached_property
 
 import numpy as np
 
-from bnet.budget import Budget
 from bnet.factors.factor import log_sum
 from bnet.factors.indexing import Array, Cases
 from bnet.inference.answers import Draw, FirstSamples
 from bnet.inference.approximate import pilot
-from bnet.inference.approximate.forward import Forward, block_size
+from bnet.inference.approximate.forward import Forward
 from bnet.inference.approximate.pilot import MOVE_SIZE, PilotSamples
-from bnet.inference.approximate.sampler import SECONDS_PER_DRAW, SHOWN, TooRareError, assignment
-from bnet.inference.approximate.tally import Cells, Figures, WeightedTally
-from bnet.model import Evidence, Network
+from bnet.inference.approximate.sampler import SHOWN, Sampler, TooRareError
+from bnet.inference.approximate.tally import Figures, WeightedTally
 from bnet.text import amount, count
 
 _ENOUGH = 30  # effective samples; or a twentieth of all, so that a lesson can use just a few
 _MOST_UNSEEN = 0.2
 
 
-class _Independent:
-    def __init__(
-        self,
-        network: Network,
-        cells: Cells,
-        evidence: Evidence,
-        rng: np.random.Generator,
-        budget: Budget,
-    ) -> None:
-        self.network, self.evidence, self.rng, self.budget = network, evidence, rng, budget
-        self.names = network.dag.ancestors([*cells.names, *evidence])
-        self.block = block_size(len(self.names))
-        self.seconds = SECONDS_PER_DRAW * len(self.names)
-        self.tally = WeightedTally(cells)
-        self.samples = 0
-        self.first: Cases = {}
-        self.first_logs = np.zeros(0)
+class _Independent(Sampler):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.tally, self.samples, self.first_logs = WeightedTally(self.cells), 0, np.zeros(0)
 
     def _count(self, cases: Cases, log_weights: Array) -> None:
         if not self.samples:
@@ -54,8 +39,8 @@ class _Independent:
         return self.tally.effective_samples < min(_ENOUGH, self.samples / 20)
 
     def _working(self, log_factors: list[Array]) -> FirstSamples:
-        drawn = (assignment(self.network, self.first, i) for i in range(len(self.first_logs)))
-        draws = [Draw(each, [f.item(i) for f in log_factors]) for i, each in enumerate(drawn)]
+        drawn = enumerate(self.shown(len(self.first_logs)))
+        draws = [Draw(each, [f.item(i) for f in log_factors]) for i, each in drawn]
         return FirstSamples(draws)
 
 

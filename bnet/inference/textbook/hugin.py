@@ -7,6 +7,7 @@ way along every edge, each table is the joint probability of its variables and t
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from bnet.graph.junction_tree import JunctionTree, Separator, junction_tree
 from bnet.inference.answers import Step
 from bnet.inference.textbook.steps import Cost, Term, Totalled, Working
 from bnet.inference.textbook.task import Task
+from bnet.model.evidence import Evidence
 from bnet.text import amount
 
 
@@ -55,13 +57,14 @@ class Read(Step):
     result: Factor
 
 
-@dataclass(frozen=True)
-class Calibrated:
-    """Each clique's and separator's joint with the findings; in a forest, with its own tree's."""
+class Calibration(NamedTuple):
+    """A junction tree after propagation: each factor is its variables' joint with the evidence."""
 
     cliques: list[Factor]
     separators: list[Factor]
-    total: Factor  # the probability of all the findings
+    total: Factor  # the probability of the evidence
+    evidence: Evidence
+    steps: Sequence[Step] = ()
 
 
 def hugin(task: Task) -> Working[list[Factor]]:
@@ -88,7 +91,8 @@ def _cost(tree: JunctionTree) -> Cost:
     return Cost.of(work, tables, tree.total_size + messages, held, tree.total_size + messages)
 
 
-def propagate(task: Task, tree: JunctionTree) -> Working[Calibrated]:
+def propagate(task: Task, tree: JunctionTree) -> Working[Calibration]:
+    """In a forest, each factor has only the evidence of its own tree."""
     yield _cost(tree)
     cliques = yield from _initialise(task, tree)
     separators = {each: _ones(task, each.variables) for each in tree.separators}
@@ -111,7 +115,7 @@ def propagate(task: Task, tree: JunctionTree) -> Working[Calibrated]:
     total = product(parts)
     if task.evidence:
         yield Totalled(parts, total)
-    return Calibrated(cliques, [*separators.values()], total)
+    return Calibration(cliques, [*separators.values()], total, task.evidence)
 
 
 def _initialise(task: Task, tree: JunctionTree) -> Working[list[Factor]]:

@@ -19,9 +19,13 @@ from bnet.inference.exact import Engine, as_engine
 from bnet.inference.findings import enter_evidence
 from bnet.inference.methods import METHODS, MethodEntry, methods_of
 from bnet.inference.textbook import hugin
+from bnet.inference.textbook.hugin import Calibration
 from bnet.inference.textbook.steps import Cost, Goal, Normalised, Working, finish
 from bnet.inference.textbook.task import Task
-from bnet.model import Evidence, Network, Question, Tabular
+from bnet.model.cpd import Tabular
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
+from bnet.model.question import Question
 from bnet.questions.arguments import EvidenceLike, as_findings, as_names, as_question
 from bnet.text import amount, bytesize, duration
 
@@ -196,16 +200,6 @@ def work(
         below = joints[1] if len(joints) > 1 else above.marginal(question.conditions)
         taken.append(Normalised(above, below, above / below))
     return Worked(replace(result, steps=taken), taken)
-
-
-class Calibration(NamedTuple):
-    """A junction tree after propagation: each factor is its variables' joint with the evidence."""
-
-    cliques: list[Factor]
-    separators: list[Factor]
-    total: Factor
-    evidence: Evidence
-    steps: list[Step]
 
 
 def calibrate(

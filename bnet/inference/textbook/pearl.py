@@ -20,7 +20,7 @@ from bnet.factors.semiring import LOG_SUM, Semiring
 from bnet.graph.dag import Dag, search
 from bnet.inference.answers import Step
 from bnet.inference.textbook.steps import Cost, Totalled, Working
-from bnet.model import Network
+from bnet.model.network import Network
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from bnet.factors.factor import Factor, Scope
 from bnet.inference.textbook.steps import Dropped, Factorised, Term, Working
-from bnet.model import Evidence, Network
+from bnet.model.evidence import Evidence
+from bnet.model.network import Network
 from bnet.model.question import Finding, variable_text
 
 
