@@ -7,6 +7,8 @@
 
 from functools import cache
 from importlib import import_module
+from itertools import pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
@@ -15,12 +17,9 @@ __version__ = "0.1.0"
 @cache
 def _homes() -> dict[str, str]:
     """The module of each name in api.py, which is read and not run: that would import them all."""
-    import ast
-    from pathlib import Path
-
-    statements = ast.parse(Path(__file__).with_name("api.py").read_bytes()).body
-    imports = [each for each in statements if isinstance(each, ast.ImportFrom)]
-    return {alias.name: str(each.module) for each in imports for alias in each.names}
+    text = Path(__file__).with_name("api.py").read_text("utf-8")
+    imports = (statement.split() for statement in text.split("\nfrom ")[1:])
+    return {b.strip(","): words[0] for words in imports for a, b in pairwise(words) if a == "as"}
 
 
 if TYPE_CHECKING:

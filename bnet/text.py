@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _FORMULA = re.compile(r"'*(?![-+]?[0-9.]+([eE][-+]?[0-9]+)?\Z)\s*[-+=@\t\r]")
 
 
@@ -65,7 +65,7 @@ def printable(text: str) -> str:
     """Text with its control characters spelt out, so that a terminal shows and never obeys them."""
     if text.isprintable():
         return text
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+    return re.sub(_CONTROL, lambda match: ascii(match[0])[1:-1], text)
 
 
 def spreadsheet_safe(text: str) -> str:

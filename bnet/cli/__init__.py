@@ -54,6 +54,8 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in self.list_commands(ctx):
+            for library in "numpy", "lark":  # deep in a chain of imports, they take longer
+                import_module(library)
             command: click.Command = import_module(f"bnet.cli.commands.{cmd_name}").command
             return command
         if ctx.resilient_parsing:

@@ -13,7 +13,7 @@ from bnet.saving import check_output, descriptor
 from bnet.source import Source
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Files:
     """The files of one run. No output may be an input or another output, whichever came first."""
 

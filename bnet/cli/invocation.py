@@ -14,7 +14,7 @@ from bnet.questions.reading import parse_findings, parse_names, parse_question
 from bnet.text import repeated
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Invocation(Files):
     format: str = "table"
     engine: Engine = field(default_factory=Engine)

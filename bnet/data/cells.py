@@ -6,13 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from bnet.data.numbers import DecimalMark, number
 from bnet.errors import InputError
-from bnet.factors.indexing import Indices
+from bnet.factors.indexing import Indices, code_type
 from bnet.text import listing, spreadsheet_safe
 
 MISSING, UNKNOWN = -1, -2  # codes besides the indices of states
@@ -59,11 +58,6 @@ def meaning(text: str, mark: str = "") -> str | Decimal:
         return value
     text = text if text in ("Na", "Nan") else " ".join(text.casefold().split())  # names, not gaps
     return text[:-1] if text[-1:] == "." and text[:-1].isalpha() else text
-
-
-def code_type(states: int) -> np.dtype[Any]:
-    """The smallest integers that hold the codes of so many states."""
-    return np.min_scalar_type(-states - 1)
 
 
 def bin_names(edges: Sequence[Decimal]) -> tuple[str, ...]:

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from bnet.data.cells import code_type
 from bnet.data.writing import as_record_batch, save_cases
 from bnet.display import Display, Displayed
 from bnet.errors import InputError, check_number, require
-from bnet.factors.indexing import Cases, Indices
+from bnet.factors.indexing import Cases, Indices, code_type
 from bnet.inference.approximate import forward
 from bnet.inference.exact import Engine, as_engine
 from bnet.model.network import Network

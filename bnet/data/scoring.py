@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from bnet.budget import Budget, Progress
-from bnet.data.cells import MISSING, UNKNOWN, Codebook, Reading, code_type, respellings
+from bnet.data.cells import MISSING, UNKNOWN, Codebook, Reading, respellings
 from bnet.data.delimited import Chunk
 from bnet.data.files import Stream, texts_of
 from bnet.data.header import find_columns, match_columns
 from bnet.data.numbers import DecimalMark
 from bnet.data.tally import Tally
-from bnet.factors.indexing import Array, Indices
+from bnet.factors.indexing import Array, Indices, code_type
 from bnet.inference.cases import CaseSolver
 from bnet.model.network import Network
 from bnet.text import printable

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from bnet.data.cells import CaseColumn, Reading, code_type, tidy
+from bnet.data.cells import CaseColumn, Reading, tidy
 from bnet.data.header import find_columns, match_columns
 from bnet.data.numbers import DecimalMark
 from bnet.data.strays import refuse_strays
 from bnet.errors import InputError, require
-from bnet.factors.indexing import Indices
+from bnet.factors.indexing import Indices, code_type
 from bnet.model.network import Network
 
 COUNT_TITLE = re.compile(

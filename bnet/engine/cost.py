@@ -25,7 +25,8 @@ _PER_FACTOR = 2e-5  # to reduce and plan a problem of its own
 
 def seconds(plan: Plan, backward: bool) -> float:
     """The time of a forward sweep, or of both sweeps."""
-    work = min(plan.entries, 10**200) * _PER_ENTRY + min(plan.operations, 10**200) * _PER_OPERATION
+    scale = 1 if plan.operations < 1e200 else plan.operations // 10**200  # to stay within a float
+    work = plan.entries / scale * _PER_ENTRY + plan.operations / scale * _PER_OPERATION
     return (len(plan.steps) * _PER_STEP + work) * (3 if backward else 1)
 
 

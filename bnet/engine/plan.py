@@ -38,7 +38,7 @@ class Contraction(NamedTuple):
     summed: Scope
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Plan:
     steps: list[Contraction]
     scopes: list[Scope]  # of every factor, the last being the result

@@ -36,8 +36,11 @@ class Problem:
         scopes = [factor.scope for factor in self.factors]
         if ignoring:
             scopes = [tuple(name for name in scope if name in groups) for scope in scopes]
-        for scope in filter(None, scopes):  # a search would take twice as long
-            joined.merge(scope)
+        for scope in scopes:  # a search would take twice as long
+            if len(scope) > 1:
+                joined.merge(scope)
+        if not ignoring and scopes and all(scopes) and len(groups[scopes[0][0]]) == len(groups):
+            return [self]
         parts: dict[str | int, Problem] = defaultdict(Problem)
         for name, group in groups.items():
             parts[group[0]].sizes[name] = self.sizes[name]
@@ -75,7 +78,8 @@ def reduce(
     factors: Sequence[Factor], sizes: Mapping[str, int], evidence: Mapping[str, Array]
 ) -> Reduced:
     """Enter a weight for each state of some variables. Zeros may raise ImpossibleError."""
-    states = {name: list(range(size)) for name, size in sizes.items()}
+    every = {size: list(range(size)) for size in {*sizes.values()}}  # shared, and never changed
+    states = {name: every[size] for name, size in sizes.items()}
     for name, weights in evidence.items():
         states[name] = weights.nonzero()[0].tolist()
         if not states[name]:
@@ -85,8 +89,8 @@ def reduce(
     fixed = {name: left[0] for name, left in states.items() if len(left) == 1}
     cut = {name: np.array(left) for name, left in states.items() if 1 < len(left) < sizes[name]}
     problem = Problem(sizes={name: len(left) for name, left in states.items() if len(left) > 1})
-    log_constant = 0.0
-    for factor in [*factors, *(Factor((name,), weights) for name, weights in evidence.items())]:
+    log_constant, soft = 0.0, [Factor((n,), w) for n, w in evidence.items() if n not in fixed]
+    for factor in [*factors, *soft]:
         scope, data = factor.scope, factor.data
         if not fixed.keys().isdisjoint(scope):
             data = data[tuple([fixed.get(name, _ALL) for name in scope])]
@@ -98,7 +102,8 @@ def reduce(
             problem.factors.append(factor if data is factor.data else Factor(scope, data))
         else:
             log_constant += math.log(data)
-    return Reduced(states, problem, log_constant)
+    certain = (math.log(evidence[name][fixed[name]]) for name in evidence if name in fixed)
+    return Reduced(states, problem, sum(certain, log_constant))
 
 
 def _propagate(factors: list[Factor], states: dict[str, list[int]]) -> None:
@@ -123,7 +128,7 @@ def _revise(factor: Factor, states: dict[str, list[int]]) -> list[str]:
     The entries are the bits of one integer, which on small factors is faster than NumPy.
     """
     scope, allowed, stripes = factor.scope, factor.support or 0, _stripes(factor.data.shape)
-    for axis, (size, stripe, stride) in enumerate(stripes):
+    for axis, size, stripe, stride in stripes:
         if len(left := states[scope[axis]]) < size:
             mask = 0
             for state in left:
@@ -132,7 +137,7 @@ def _revise(factor: Factor, states: dict[str, list[int]]) -> list[str]:
     if not allowed:
         raise ImpossibleError
     changed = []
-    for axis, (_, stripe, stride) in enumerate(stripes):
+    for axis, _, stripe, stride in stripes:
         left = states[scope[axis]]
         for state in left:
             if not allowed >> state * stride & stripe:
@@ -143,12 +148,12 @@ def _revise(factor: Factor, states: dict[str, list[int]]) -> list[str]:
 
 
 @lru_cache(maxsize=1024)
-def _stripes(shape: tuple[int, ...]) -> tuple[tuple[int, int, int], ...]:
-    """For each axis: its size, the entries in its first state, and the shift to the next state."""
+def _stripes(shape: tuple[int, ...]) -> tuple[tuple[int, int, int, int], ...]:
+    """Each axis with its size, the entries in its first state, and the shift to the next state."""
     stripes = []
     for axis, size in enumerate(shape):
         stride = math.prod(shape[axis + 1 :])
         mask = np.zeros((math.prod(shape[:axis]), size, stride), bool)
         mask[:, 0] = True
-        stripes.append((size, as_bits(mask), stride))
+        stripes.append((axis, size, as_bits(mask), stride))
     return tuple(stripes)

@@ -166,8 +166,8 @@ def _result(
 ) -> Result:
     keep, in_logs = run.plan.keep, run.semiring.in_logs
     value, found = run.contract(wrt, seed)
-    axes = tuple(axis for axis, name in enumerate(keep) if name != CASES)
-    log_total = log_sum(value, axes) if in_logs else log(value.sum(axis=axes))
+    axes = tuple(range(len(keep) - (CASES in keep)))  # the cases come last
+    log_total = log_sum(value, axes) if in_logs else log(np.add.reduce(value, axes))
     if gradients and not in_logs:
         with np.errstate(divide="ignore"):
             found = {factor: np.log(found[factor]) for factor in wrt}

@@ -69,9 +69,13 @@ def _advance(
     matmul, shapes = semiring.matmul, plan.shapes
     for result, step in enumerate(plan.steps[steps.start : steps.stop], plan.inputs + steps.start):
         left, right, left_axes, right_axes, b, k, m, n, thin, _ = step
-        x = _stacked(live.pop(left).transpose(left_axes), b, k, m, thin)
-        y = _stacked(live.pop(right).transpose(right_axes), b, k, n, thin)
-        live[result] = _unstacked(matmul(x.mT, y), shapes[result], thin)
+        x, y = live.pop(left).transpose(left_axes), live.pop(right).transpose(right_axes)
+        if thin:
+            x, y = _stacked(x, b, k, m, thin), _stacked(y, b, k, n, thin)
+            live[result] = _unstacked(matmul(x.mT, y), shapes[result], thin)
+        else:  # the same without the calls, which cost as much as a small product
+            x, y = x.reshape(b, k, m), y.reshape(b, k, n)
+            live[result] = matmul(x.mT, y).reshape(shapes[result])
         if tape is not None:
             tape.append((x, y))
     return live

@@ -28,10 +28,10 @@ CASES = ""  # the name of the axis that runs over cases, which no variable can h
 _SMALLEST = 5e-324
 
 
+@np.errstate(divide="ignore")
 def log(values: "ArrayLike") -> Array:
     """Natural logarithms, with -inf for 0."""
-    with np.errstate(divide="ignore"):
-        return np.asarray(np.log(values, dtype=float))
+    return np.asarray(np.log(values, dtype=float))
 
 
 def exp(logs: Array) -> Array:
@@ -41,9 +41,8 @@ def exp(logs: Array) -> Array:
 
 def log_sum(logs: Array, axes: tuple[int, ...] | None = None) -> Array:
     """The logarithm of a sum, from the logarithms of its terms."""
-    top = np.max(logs, axis=axes, keepdims=True)
-    top = np.where(top > -np.inf, top, 0.0)
-    return np.asarray(log(np.exp(logs - top).sum(axis=axes)) + top.squeeze(axes))
+    top = np.maximum.reduce(logs, axes, keepdims=True, initial=-1e300)
+    return np.asarray(log(np.add.reduce(np.exp(logs - top), axes)) + top.squeeze(axes))
 
 
 @dataclass(eq=False)

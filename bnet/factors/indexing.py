@@ -73,3 +73,8 @@ class Segments:
     def reduced(self, operation: np.ufunc, vector: Array) -> Array:
         """For each entry, the sum or maximum of its segment."""
         return np.repeat(operation.reduceat(vector, self.starts), self.lengths)
+
+
+def code_type(states: int) -> np.dtype[Any]:
+    """The smallest integers that hold the codes of so many states."""
+    return np.min_scalar_type(-states - 1)

@@ -4,8 +4,8 @@ A contraction of two factors is a stack of matrix products, (b, i, j) times (b, 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,7 @@ _THREADED = 2**12  # multiplications from which BLAS may share a product among t
 TRUSTED = 1e-280  # a sum of products above this has lost nothing that counts to underflow
 
 
-@dataclass(frozen=True)
-class Semiring:
+class Semiring(NamedTuple):
     zero: float
     one: float
     add: np.ufunc
@@ -41,10 +40,11 @@ def _is_thin(x: Array) -> bool:
 
 def _sum_matmul(x: Array, y: Array) -> Array:
     """The plain product, which flags an underflow even where einsum or a BLAS thread would not."""
-    product = _matmul(x, y)
     _, i, j = x.shape
-    unflagged = j > 1 and (i * j * y.shape[2] >= _THREADED or _is_thin(x))
-    tiny = unflagged and product.min() < TRUSTED
+    if j == 1:
+        return x * y
+    product = _matmul(x, y) if (thin := _is_thin(x)) else x @ y
+    tiny = (thin or i * j * y.shape[2] >= _THREADED) and product.min() < TRUSTED
     if tiny and _may_underflow(x, y) and _underflowed(product, x, y, 0):
         np.square(TRUSTED)  # raises the flag
     return product

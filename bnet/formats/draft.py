@@ -87,8 +87,10 @@ class Family:
         return self.locate(row) if self.locate else self.at
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Draft:
+    """All that a file says, with the faults found so far."""
+
     source: Source
     first_parent: FirstParent | None = None  # what the user says of the order of the rows
     format: str = ""

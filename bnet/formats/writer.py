@@ -22,7 +22,7 @@ from bnet.model.variable import Variable
 from bnet.source import Source, undecoded
 from bnet.text import amount, listing, printable, quoted
 
-_CONTROL = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+_CONTROL = "[\x00-\x1f\ud800-\udfff\ufffe\uffff]"
 _TOKEN = re.compile(r"(?P<number>[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]{1,3})?)(?!\w)|\w+")
 
 
@@ -144,7 +144,7 @@ def _distinct(stems: Sequence[str], taken: set[str], free: Sequence[bool]) -> li
 
 def one_line(text: str) -> str:
     """Text without line ends and other control characters, which XML and NET cannot hold."""
-    return _CONTROL.sub(" ", text)
+    return text if text.isprintable() else re.sub(_CONTROL, " ", text)
 
 
 def prose(annotations: Iterable[Comment | Property]) -> str:

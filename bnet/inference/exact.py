@@ -14,7 +14,7 @@ from bnet.engine import cost
 from bnet.engine.plan import plan_for
 from bnet.engine.run import run
 from bnet.errors import ImpossibleError, check_type
-from bnet.factors.factor import Factor, exp, log, product
+from bnet.factors.factor import Factor, exp, log, log_sum, product
 from bnet.factors.indexing import Array
 from bnet.inference.compile import compile_problem
 from bnet.inference.schedule import Job, schedule
@@ -107,7 +107,7 @@ def _marginals(job: Job, budget: Budget) -> dict[str, Array]:
     if log_total == -np.inf:
         raise ImpossibleError
     if not job.backward:
-        return dict.fromkeys(targets, exp(value.logs - value.log_total))
+        return dict.fromkeys(targets, exp((logs := value.logs) - log_sum(logs)))
     marginals = {}
     for name in targets:
         scope, marginal = factors[smallest[name]].scope, posteriors[smallest[name]]

@@ -7,10 +7,10 @@ from decimal import MAX_PREC, Context, Decimal
 
 import numpy as np
 
-from bnet.data.cells import MISSING, MISSING_MARKS, CaseColumn, bin_names, code_type, meaning, tidy
+from bnet.data.cells import MISSING, MISSING_MARKS, CaseColumn, bin_names, meaning, tidy
 from bnet.data.numbers import number
 from bnet.errors import InputError, LimitError
-from bnet.factors.indexing import Array
+from bnet.factors.indexing import Array, code_type
 from bnet.names import TRUTH_WORDS
 from bnet.text import count, listing
 

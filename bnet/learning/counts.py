@@ -10,8 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from bnet.data.cells import code_type
-from bnet.factors.indexing import Array, Indices, flat_index
+from bnet.factors.indexing import Array, Indices, code_type, flat_index
 from bnet.model.dataset import Dataset, distinct
 
 _Bits: TypeAlias = np.ndarray[Any, np.dtype[np.uint64]]

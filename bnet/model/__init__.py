@@ -2,7 +2,6 @@
 
 from bnet.model.annotations import Comment as Comment, Property as Property
 from bnet.model.cpd import CPD as CPD, NoisyMax as NoisyMax, Tabular as Tabular
-from bnet.model.dataset import Dataset as Dataset
 from bnet.model.evidence import Evidence as Evidence, with_findings as with_findings
 from bnet.model.network import Network as Network
 from bnet.model.question import Finding as Finding, Question as Question

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from bnet.model.variable import Variable
@@ -50,9 +51,7 @@ class Finding:
     @staticmethod
     def of(variable: Variable, state: int) -> "Finding":
         """The plain finding that a variable is in a state."""
-        text = setting_text(variable.name, variable.states[state])
-        weights = (0.0,) * state + (1.0,) + (0.0,) * (len(variable.states) - state - 1)
-        return Finding(variable.name, "is", weights, text)
+        return _plain_finding(variable.name, variable.states, state)
 
     @property
     def state(self) -> int | None:
@@ -63,6 +62,12 @@ class Finding:
 
     def __str__(self) -> str:
         return self.text
+
+
+@lru_cache(2**13)  # the same findings come up again and again
+def _plain_finding(name: str, states: tuple[str, ...], state: int) -> Finding:
+    weights = (0.0,) * state + (1.0,) + (0.0,) * (len(states) - state - 1)
+    return Finding(name, "is", weights, setting_text(name, states[state]))
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,8 @@ def finding_of(network: Network, name: str, value: Any) -> Finding:
     a mapping of states to weights or as a list of weights.
     """
     variable = network.find(name)
+    if type(value) is str:
+        return Finding.of(variable, variable.state(value))
     value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
     if isinstance(value, list | tuple) and not any(isinstance(each, str) for each in value):
         if len(value) != len(variable.states):

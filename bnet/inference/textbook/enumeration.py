@@ -76,7 +76,7 @@ def enumerate_all(task: Task) -> Working[list[Factor]]:
         state.update(setting)
         factors = [term.factor.log_at(state) for term in levels[depth]]
         if depth == len(hidden):
-            return Branch(setting, factors, None, sum(factors), [])
+            return Branch(setting, factors, None, sum(factors, 0.0), [])
         below = [branch({hidden[depth]: each}, depth + 1) for each in range(states[depth])]
         inner = _log_sum([each.log_value for each in below])
         return Branch(setting, factors, inner, sum(factors) + inner, below if depth < shown else [])
