@@ -92,7 +92,7 @@ def impossible_states(network: Network) -> dict[str, list[str]]:
     """The states that never occur, by variable. None is named wrongly.
 
     Arc consistency finds most. Those ruled out only because their parents depend on each other
-    take exact inference, which is left out where it is dear.
+    take exact inference, which is left out where it is costly.
     """
     if all(variable.table.all() for variable in network.decomposed):
         return {}

@@ -1,4 +1,4 @@
-"""The answer as a function of one table entry, for all entries at once.
+"""The answer as a function of one CPT entry, for all entries at once.
 
 Let an entry be x, and the rest of its row share 1 − x in their old proportions, or evenly if they
 are all 0. Then P(h, e) and P(not h, e) are both straight lines in x (Coupé and van der Gaag,
@@ -23,8 +23,8 @@ _MARGIN = 1e-10  # in log odds: a change aims this far past its goal, which roun
 class Curves:
     """The last axis runs over entries. Before it, 0 stands for h and 1 for not h."""
 
-    table: Indices  # which variable's table an entry is in
-    place: Indices  # where in that table, row by row
+    table: Indices  # which variable's CPT an entry is in
+    place: Indices  # where in that CPT, row by row
     value: Array
     at_zero: Array  # log P(h, e) and log P(not h, e) if the entry were 0, over today's P(e)
     at_one: Array

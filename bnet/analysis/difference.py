@@ -56,7 +56,7 @@ class LoneRow(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LoneRows:
-    """The rows of one table that the other version has nothing to compare with."""
+    """The rows of one CPT that the other version has nothing to compare with."""
 
     network: Network
     name: str
@@ -71,7 +71,7 @@ class LoneRows:
 
 @dataclass(frozen=True)
 class TableChange:
-    """The changed rows of one table. They stay arrays until asked for: there may be millions."""
+    """The changed rows of one CPT. They stay arrays until asked for: there may be millions."""
 
     old: Variable
     new: Variable
@@ -100,7 +100,7 @@ class Difference(Displayed):
     arcs: Changes[tuple[str, str]]  # as parent and child
     tables: list[TableChange]
     replaced: list[str]  # they lost one parent and gained another, so no two rows correspond
-    unmatched: Changes[LoneRows]  # of replaced tables, new variables and parents' unshared states
+    unmatched: Changes[LoneRows]  # of replaced CPTs, new variables and parents' unshared states
     annotations: Changes[tuple[str, str]]  # as variable, or "" for the network, and a line of text
 
     def __bool__(self) -> bool:
@@ -125,7 +125,7 @@ class Difference(Displayed):
         return sum(len(table.changes) for table in self.tables)
 
     def rows(self) -> Iterator[RowChange]:
-        """The changed rows of all tables, the largest change first."""
+        """The changed rows of all CPTs, the largest change first."""
         lengths = [len(table.changes) for table in self.tables]
         owners, starts = np.repeat(range(len(lengths)), lengths), np.cumsum([0, *lengths])
         changes = np.concatenate([[], *(table.changes for table in self.tables)])
@@ -134,7 +134,7 @@ class Difference(Displayed):
 
 
 def compare(old: Network, new: Network, tolerance: float = 0.0) -> Difference:
-    """What differs. An entry of a table counts if it moved by more than `tolerance`."""
+    """What differs. An entry of a CPT counts if it moved by more than `tolerance`."""
     for network in (old, new):
         check_type("a network", network, Network)
     check_number("the tolerance", tolerance, 0, 1)
@@ -229,7 +229,7 @@ def _table_change(
 
 
 def _columns(variable: Variable, states: list[str]) -> tuple[Array, Array]:
-    """The table's columns for these states, and each row's largest entry outside them."""
+    """The CPT's columns for these states, and each row's largest entry outside them."""
     indices = _state_numbers(variable, states)
     others = np.delete(variable.table, indices, axis=1)
     return variable.table[:, indices], others.max(axis=1, initial=0)
@@ -249,7 +249,7 @@ def _distribution(variable: Variable, row: int) -> dict[str, float]:
 
 
 def _row_numbers(network: Network, name: str, parents: Mapping[str, list[str]]) -> Indices:
-    """The row of a variable's table for each setting of `parents`."""
+    """The row of a variable's CPT for each setting of `parents`."""
     strides, stride = {}, 1
     for parent in reversed(network[name].parents):
         strides[parent], stride = stride, stride * network.sizes[parent]

@@ -19,7 +19,7 @@ from bnet.model.network import Network
 from bnet.questions.arguments import as_names
 from bnet.text import amount, count, repeated
 
-MAX_NEW_ENTRIES = 2_000_000  # in all the tables that have to be worked out
+MAX_NEW_ENTRIES = 2_000_000  # in all the CPTs that have to be worked out
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Reordered:
 def reorder(network: Network, order: Sequence[str], *, engine: Engine | None = None) -> Reordered:
     """Rebuild the network in `order`. Variables that it leaves out follow, parents first.
 
-    A variable whose parents stay the same keeps its table as it was written.
+    A variable whose parents stay the same keeps its CPT as it was written.
     """
     order = _completed(network, order)
     parents = _changed_parents(network, order)

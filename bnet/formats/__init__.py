@@ -33,7 +33,7 @@ def load(
 def load_structure(
     path: FilePath, *, encoding: str = "utf-8", first_parent: FirstParent | None = None
 ) -> Network:
-    """Read a network for its variables and arcs. A table that is absent or wrong is uniform."""
+    """Read a network for its variables and arcs. A CPT that is absent or wrong is uniform."""
     return build_structure(read(path, encoding=encoding, first_parent=first_parent))
 
 

@@ -28,7 +28,7 @@ def build(draft: Draft) -> Network:
 
 
 def build_structure(draft: Draft) -> Network:
-    """The variables and arcs of a draft. A table that is absent or wrong becomes uniform."""
+    """The variables and arcs of a draft. A CPT that is absent or wrong becomes uniform."""
     tables = validate(draft)
     _raise_first(draft, [fault for fault in draft.faults if not fault.table])
     return assemble(draft, tables)
@@ -45,7 +45,7 @@ def _raise_first(draft: Draft, faults: list[Fault]) -> None:
 
 
 def assemble(draft: Draft, tables: dict[str, Array | CPD]) -> Network:
-    """The network of a draft whose structure is sound. A table with a fault becomes uniform."""
+    """The network of a draft whose structure is sound. A CPT with a fault becomes uniform."""
     for name in draft.invalid & draft.nodes.keys():
         node = draft.nodes[name]
         family = draft.families.setdefault(name, Family(node, [], node.at, 1))
@@ -84,7 +84,7 @@ def _notes(draft: Draft) -> Iterator[str]:
 
 
 def validate(draft: Draft) -> dict[str, Array | CPD]:
-    """Add the faults that only the whole draft shows, and return the tables as numbers."""
+    """Add the faults that only the whole draft shows, and return the CPTs as numbers."""
     check_variables(draft.source, len(draft.nodes))
     if draft.refused:
         _report_refused(draft)
@@ -131,7 +131,7 @@ def _check_cycles(draft: Draft) -> None:
 
 
 def _tables(draft: Draft, families: list[Family], width: int) -> Iterator[tuple[str, Array]]:
-    """Parse all rows of one width together, and each distinct row once: real tables repeat."""
+    """Parse all rows of one width together, and each distinct row once: real CPTs repeat."""
     texts = list(chain.from_iterable([family.rows or () for family in families]))
     distinct = list(dict.fromkeys(texts))
     values, problems = numbers.parse(distinct, width, draft.weights)

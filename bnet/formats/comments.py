@@ -70,7 +70,7 @@ def between(draft: Draft, start: int, end: int) -> slice:
 
 
 def drop_row_labels(draft: Draft, tables: Sequence[tuple[Family, int, int]]) -> None:
-    """Forget the comments, between each table's two offsets, that only name states and parents.
+    """Forget the comments, between each CPT's two offsets, that only name states and parents.
 
     Hugin and Netica label every row so, and cut long names short.
     """

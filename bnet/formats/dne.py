@@ -91,7 +91,7 @@ def _fields(draft: Draft, block: Phrase) -> Fields:
 
 
 def _is_uniform(said: Fields) -> bool:
-    """Netica reads a root with neither a table nor an equation as uniform."""
+    """Netica reads a root with neither a CPT nor an equation as uniform."""
     return not any(_word(said, name).strip('()" \t\n') for name in _DEFINING)
 
 
@@ -104,7 +104,7 @@ def _kind(said: Fields) -> str:
         return kind
     if _word(said, "delays").strip("(), \t\n0."):
         return "time-slice"
-    # Cut into intervals and given a table, a continuous quantity is a discrete variable.
+    # Cut into intervals and given a CPT, a continuous quantity is a discrete variable.
     tabled = "probs" in said or "functable" in said or _is_uniform(said)
     if _word(said, "discrete") == "false" and not (tabled and "levels" in said):
         return "continuous"
@@ -160,11 +160,11 @@ def _result(states: tuple[str, ...], said: Fields, result: str) -> str:
 
 
 def _short_rows(family: Family, probs: Field) -> list[str]:
-    """The numbers of a table whose rows all leave out their last, or else none."""
+    """The numbers of a CPT whose rows all leave out their last, or else none."""
     short = len(family.child.states) - 1
-    if probs.text.count(",") > family.height * short:  # spares most tables a second split
+    if probs.text.count(",") > family.height * short:  # spares most CPTs a second split
         return []
-    # A table that lacks whole rows can have the same count. Its parentheses give it away.
+    # A CPT that lacks whole rows can have the same count. Its parentheses give it away.
     groups = re.findall(r"\(([^()]*)\)", probs.text) if probs.text.count("(") > 1 else []
     if any(len(numbers.words(group)) == short + 1 for group in groups):
         return []

@@ -1,6 +1,6 @@
 """A network as its file describes it: names and numbers as typed, and where each one stands.
 
-A reader declares the variables, then their families with the rows of their tables. Whatever is
+A reader declares the variables, then their families with the rows of their CPTs. Whatever is
 wrong is noted as a fault and reading goes on, so that one run can report everything.
 """
 
@@ -64,7 +64,7 @@ class Declaration:
 
 @dataclass(slots=True)
 class Family:
-    """A variable's parents, and its table as typed."""
+    """A variable's parents, and its CPT as typed."""
 
     child: Declaration
     parents: list[Declaration]
@@ -102,7 +102,7 @@ class Draft:
     invalid: set[str] = field(default_factory=set)  # names with a fault, which needs no echo
     weights: set[str] | None = None  # if rows need not sum to 1, those found not to
     entries: int = 0
-    uniform: list[Family] = field(default_factory=list)  # tables left out, as the format allows
+    uniform: list[Family] = field(default_factory=list)  # CPTs left out, as the format allows
     notes: list[str] = field(default_factory=list)  # on how a doubtful file was read
     raw_comments: list[tuple[int, str]] = field(default_factory=list)  # by offset, with their marks
     comments: list[Comment] = field(default_factory=list)
@@ -124,7 +124,7 @@ class Draft:
         self.invalid.add(name)
 
     def fill_uniform(self, family: Family) -> None:
-        """Give a family the uniform table, which its format means by leaving the table out."""
+        """Give a family the uniform CPT, which its format means by leaving the CPT out."""
         size = len(family.child.states)
         family.rows = [" ".join([repr(1 / size)] * size)] * family.height
         self.uniform.append(family)

@@ -1,4 +1,4 @@
-"""Putting a table's rows in the standard order: the first parent slowest, the last fastest."""
+"""Putting a CPT's rows in the standard order: the first parent slowest, the last fastest."""
 
 import re
 from collections.abc import Sequence
@@ -183,7 +183,7 @@ def _reorder(family: Family, rows: list[str], order: list[int]) -> None:
 
 
 def fill_function(draft: Draft, family: Family, results: Sequence[str], at: int) -> None:
-    """Give a family its table from the child's one state for each setting of the parents."""
+    """Give a family its CPT from the child's one state for each setting of the parents."""
     name, states = family.child.name, family.child.states
     index = {state: i for i, state in enumerate(states)}
     if unknown := [result for result in results if result not in index]:

@@ -41,7 +41,7 @@ class Field(NamedTuple):
         return " ".join(unescaped(item, "\n") for item in _ITEM.findall(self.text)).strip()
 
     def flat(self) -> str:
-        """A table without the parentheses that group it. Every offset stays as it was."""
+        """A CPT without the parentheses that group it. Every offset stays as it was."""
         return self.text.replace("(", " ").replace(")", " ")
 
 

@@ -67,7 +67,7 @@ class Writer:
         return FORMATS[self.format].title
 
     def rows(self, variable: Variable, separator: str = " ") -> list[str]:
-        """A table's rows, with the digits that their author typed wherever others accept those."""
+        """A CPT's rows, with the digits that their author typed wherever others accept those."""
         draft = self.draft
         typed = draft.families[variable.name].rows if draft else None
         if not (draft and typed):

@@ -15,8 +15,8 @@ _BATCH = 1000  # moves at one temperature, at least
 _CACHE_BITS = 2**28
 
 
-class _Entries(dict[int, int]):
-    """The size of the table over each mask of variables."""
+class _FactorSizes(dict[int, int]):
+    """The size of the factor over each mask of variables."""
 
     def __init__(self, sizes: Sequence[int]) -> None:
         self.sizes = sizes
@@ -51,7 +51,7 @@ class EliminationTree:
         self._late = [variable in late for variable in order]
         self._edges = [sum(bits.get(each, 0) for each in graph[variable]) for variable in order]
         self._paid = {sum(bits.get(each, 0) for each in clique): 0 for clique in paid}
-        self._entries = _Entries([sizes[variable] for variable in order])
+        self._entries = _FactorSizes([sizes[variable] for variable in order])
         self._entries.update(self._paid)
         self._parents: list[int] = []  # -1 for a root
         self._children: list[list[int]] = [[] for _ in range(len(order) + 1)]  # the roots last
@@ -84,7 +84,7 @@ class EliminationTree:
     def cool(self, moves: int, random: Random, focus: float = 0.25) -> Iterator[None]:
         """Anneal once from hot to cold (Kirkpatrick and others, 1983), pausing now and then.
 
-        A variable is picked in proportion to the size of its table, to the power `focus`.
+        A variable is picked in proportion to the size of its factor, to the power `focus`.
         """
         batch = max(_BATCH, 2 * len(self._bits))
         stages = max(2, moves // batch)

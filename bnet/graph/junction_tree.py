@@ -43,7 +43,7 @@ class JunctionTree:
     moral_edges: list[tuple[str, str]]
     eliminations: list[Elimination]
     cliques: list[tuple[str, ...]]
-    sizes: list[int]  # of each clique's table
+    sizes: list[int]  # of each clique's potential
     separators: list[Separator]
     homes: dict[str, int]  # for each variable, a clique that holds its family
 

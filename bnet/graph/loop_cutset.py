@@ -2,7 +2,7 @@
 
 A fixed variable tells its children nothing that depends on the rest, so the arcs out of it can
 go. That breaks every loop through it, except one that meets it head to head. So the graph here
-has two nodes for each variable: its table, and its value, which is joined to its own table and
+has two nodes for each variable: its CPT, and its value, which is joined to its own CPT and
 to its children's. Fixing a variable removes its value (Becker and Geiger, 1996).
 """
 
@@ -41,22 +41,22 @@ def loop_cutset(dag: Dag, sizes: Mapping[str, int], fixed: Collection[str] = ())
     chosen = _greedy(dag, costs)
     joined, needed = DisjointSets(dag.parents), set()
     for name in [*(name for name in dag.parents if name not in chosen), *reversed(chosen)]:
-        tables = [name, *dag.children[name]]
-        if len({*map(joined.root, tables)}) < len(tables):
+        cpts = [name, *dag.children[name]]
+        if len({*map(joined.root, cpts)}) < len(cpts):
             needed.add(name)
         else:
-            joined.merge(tables)
+            joined.merge(cpts)
     return [name for name in chosen if name in needed]
 
 
 def _greedy(dag: Dag, costs: Mapping[str, float]) -> dict[str, None]:
     """Trim all that lies on no loop, fix the variable that is cheapest per loop, and repeat."""
-    tables = {name: {name, *dag.children[name]} for name in dag.parents}  # around each value
-    values = {name: set(dag.family(name)) for name in dag.parents}  # around each table
+    cpts = {name: {name, *dag.children[name]} for name in dag.parents}  # around each value
+    values = {name: set(dag.family(name)) for name in dag.parents}  # around each CPT
 
     def trim(ends: list[tuple[dict[str, set[str]], str]]) -> None:
         for side, name in ends:
-            other = values if side is tables else tables
+            other = values if side is cpts else cpts
             while side[name]:
                 neighbour = side[name].pop()
                 other[neighbour].remove(name)
@@ -64,16 +64,16 @@ def _greedy(dag: Dag, costs: Mapping[str, float]) -> dict[str, None]:
                     ends.append((other, neighbour))
 
     def price(name: str) -> float:
-        return costs[name] / (len(tables[name]) - 1)
+        return costs[name] / (len(cpts[name]) - 1)
 
-    trim([(side, name) for side in (tables, values) for name in side if len(side[name]) == 1])
-    heap = sorted((price(name), rank, name) for rank, name in enumerate(dag.order) if tables[name])
+    trim([(side, name) for side in (cpts, values) for name in side if len(side[name]) == 1])
+    heap = sorted((price(name), rank, name) for rank, name in enumerate(dag.order) if cpts[name])
     chosen: dict[str, None] = {}
     while heap:
         offered, rank, name = heapq.heappop(heap)
-        if tables[name] and price(name) > offered:  # it has lost neighbours since
+        if cpts[name] and price(name) > offered:  # it has lost neighbours since
             heapq.heappush(heap, (price(name), rank, name))
-        elif tables[name]:
+        elif cpts[name]:
             chosen[name] = None
-            trim([(tables, name)])
+            trim([(cpts, name)])
     return chosen

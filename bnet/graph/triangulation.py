@@ -95,9 +95,9 @@ def eliminate(graph: Graph, variable: int) -> list[tuple[int, int]]:
     fill_ins = []
     for neighbour in graph[variable]:
         graph[neighbour].remove(variable)
-        strangers = graph[variable] - graph[neighbour] - {neighbour}
-        graph[neighbour] |= strangers
-        fill_ins += [(neighbour, other) for other in strangers if neighbour < other]
+        unjoined = graph[variable] - graph[neighbour] - {neighbour}
+        graph[neighbour] |= unjoined
+        fill_ins += [(neighbour, other) for other in unjoined if neighbour < other]
     return fill_ins
 
 

@@ -129,7 +129,7 @@ class Batch:
         """`likelihoods` has [state, case] for observed variables, with weights from 0 to 1."""
         states = self.reduced.states
         log_evidence = np.full(cases, self.reduced.log_constant)
-        for name in likelihoods.keys() - self.sizes.keys():  # its table leaves it just one state
+        for name in likelihoods.keys() - self.sizes.keys():  # its CPT leaves it just one state
             log_evidence += log(likelihoods[name][states[name][0]])
 
         def inputs(block: slice) -> list[Factor]:

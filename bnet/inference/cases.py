@@ -18,7 +18,7 @@ from bnet.inference.exact import Engine
 from bnet.model.network import Network
 
 _SECONDS_A_REPORT = 0.2  # between reports of progress
-_SMALL_SLICE = 64  # entries for each case, below which slicing a table always pays
+_SMALL_SLICE = 64  # entries for each case, below which slicing a CPT always pays
 
 
 class CaseSolver:

@@ -1,1 +1,1 @@
-"""Networks from cases: their tables, and their structure too."""
+"""Networks from cases: their CPTs, and their structure too."""

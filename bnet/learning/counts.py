@@ -15,7 +15,7 @@ from bnet.model.dataset import Dataset, distinct
 
 _Bits: TypeAlias = np.ndarray[Any, np.dtype[np.uint64]]
 _MOST_STATES = 32  # of a variable that is kept as bits
-_BITS_PAY_UP_TO = 200  # entries of a table; a larger one is counted faster row by row
+_BITS_PAY_UP_TO = 200  # entries of a CPT; a larger one is counted faster row by row
 _WORDS = 2**16  # intersected at a time, to stay in the cache
 
 
@@ -36,9 +36,9 @@ class FamilyCounter:
         self._bits = np.concatenate([*map(_row_sets, self.codes, map(np.arange, self._kept))])
 
     def cells(self, child: int, parents: Sequence[int]) -> tuple[Indices, int]:
-        """Each row's cell in the family's table, and the number of cells.
+        """Each row's cell in the family's CPT, and the number of cells.
 
-        A table larger than the data keeps only the settings of the parents that occur.
+        A CPT larger than the data keeps only the settings of the parents that occur.
         """
         names = [self._names[parent] for parent in parents]
         index: Indices = flat_index(self._columns, names, self._sizes, self.rows).astype(np.int32)

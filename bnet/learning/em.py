@@ -71,7 +71,7 @@ class EmRun:
         while not self.converged and len(self.history) <= MAX_ROUNDS:
             self._round()
             self.history.append(self.point.objective)
-            if len(self.history) > 10:  # on a flat ridge the tables drift, but to no purpose
+            if len(self.history) > 10:  # on a flat ridge the CPTs drift, but to no purpose
                 self.converged |= self._gain(10) < 1e-7 + 1e-12 * abs(self.point.objective)
             if enough and self._gain(1) < enough * abs(self.point.objective):
                 break
@@ -143,7 +143,7 @@ class Optimiser:
 class Fit(Displayed):
     network: Network
     log_likelihood: float  # of all that was observed, in natural logarithms
-    unseen: Mapping[str, Sequence[int]]  # the rows of tables that no case bears on: uniform
+    unseen: Mapping[str, Sequence[int]]  # the rows of CPTs that no case bears on: uniform
     history: Sequence[float]  # EM's objective at its start and after each round; empty without EM
     converged: bool
 
@@ -176,7 +176,7 @@ def fit_parameters(data: Dataset, structure: Network, prior: Prior, em: Em) -> F
 def _reached(data: Dataset, parents: Sequence[str], rows: Mask) -> Mask:
     """The settings of the parents that agree with any of these rows.
 
-    EM hands a barren variable its own table back as counts, so those prove nothing.
+    EM hands a barren variable its own CPT back as counts, so those prove nothing.
     """
     parents = [name for name in parents if data.sizes[name] > 1]
     reached = np.zeros([data.sizes[name] for name in parents], bool)

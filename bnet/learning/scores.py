@@ -1,7 +1,7 @@
 """How well a structure fits complete data: a sum over families, in natural logarithms.
 
 BIC is the log-likelihood less log(N) / 2 for each free parameter. BDeu is the probability of the
-data with the tables integrated out, under the BDeu prior (Heckerman, Geiger and Chickering, 1995).
+data with the CPTs integrated out, under the BDeu prior (Heckerman, Geiger and Chickering, 1995).
 Neither can tell apart two structures that state the same independences.
 """
 
@@ -17,7 +17,7 @@ from bnet.factors.indexing import Array, Indices
 from bnet.learning.counts import FamilyCounter
 from bnet.model.dataset import Dataset
 
-MAX_TABLE = 1_000_000  # entries of a table that the search may propose
+MAX_TABLE = 1_000_000  # entries of a CPT that the search may propose
 TIE = 1e-6  # scores this close are equal, so that rounding does not steer a search
 _SCRATCH = 2**21  # counts held at a time
 
@@ -34,7 +34,7 @@ class Score:
         check_number("the sample size", self.sample_size, 1e-6, 1e9)
 
     def by_row(self, counts: Array, settings: Array) -> Array:
-        """What each row of `counts`, [..., state], adds to a table with that many `settings`."""
+        """What each row of `counts`, [..., state], adds to a CPT with that many `settings`."""
         totals = np.einsum("...i->...", counts)
         if self.kind != "bdeu":
             return np.asarray(np.einsum("...i->...", _x_log_x(counts)) - _x_log_x(totals))
@@ -80,12 +80,12 @@ class FamilyScores:
         width, settings = self.sizes[child], self._settings(parents) * self.sizes
         penalties = self.penalty * settings * (width - 1)
         # No parent can pay whose penalty alone is worse than the score without it.
-        hopeful = (penalties < -self.family(child, parents)) & (settings * width <= MAX_TABLE)
-        hopeful &= self.sizes > 1
-        hopeful[[child, *parents]] = False
+        candidates = (penalties < -self.family(child, parents)) & (settings * width <= MAX_TABLE)
+        candidates &= self.sizes > 1
+        candidates[[child, *parents]] = False
         cells, count = self.counter.cells(child, sorted(parents))
         scores = np.full(len(self.sizes), -np.inf)
-        for others in self._batches(np.flatnonzero(hopeful), count):
+        for others in self._batches(np.flatnonzero(candidates), count):
             sizes = self.sizes[others]
             counts = self.counter.crossed(cells, count, others) / self.copies
             rows = self.score.by_row(

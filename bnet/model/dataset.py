@@ -56,7 +56,7 @@ class Dataset:
         return [name for name, rows in self.missing.items() if rows.all()]
 
     def repeated(self, copies: int) -> "Dataset":
-        """The cases so many times over. A heavy row is split, so that its gaps are drawn often."""
+        """The cases so many times over. A heavy row is split, for more draws of what it lacks."""
         if self.weights is None:
             return Dataset(self.states, {n: np.tile(c, copies) for n, c in self.codes.items()})
         splits = min(copies, max(_SPLIT_ROWS, len(self)) / self.cases)
@@ -65,7 +65,7 @@ class Dataset:
         return Dataset(self.states, codes, (self.weights * copies / rows).repeat(rows))
 
     def network(self, parents: Parents) -> Network:
-        """These variables with those arcs, and uniform tables."""
+        """These variables with those arcs, and uniform CPTs."""
         rows = {name: prod(self.sizes[each] for each in parents[name]) for name in self.states}
         if sum(rows[name] * size for name, size in self.sizes.items()) > MAX_ENTRIES:
             largest = max(rows, key=lambda name: rows[name] * self.sizes[name])

@@ -150,7 +150,7 @@ class Network(Displayed):
         return product(*(self.variables[name].states for name in scope))
 
     def entries(self, scope: Iterable[str]) -> int:
-        """The size of a table over these variables."""
+        """The size of a factor over these variables."""
         return math.prod(self.sizes[name] for name in scope)
 
     @property
@@ -198,7 +198,7 @@ class Network(Displayed):
         return self.replacing(replace(variable, cpd=Tabular(table)))
 
     def intervene(self, distributions: Mapping[str, Array]) -> "Network":
-        """Pearl's do: cut the arcs into these variables and give each the table named."""
+        """Pearl's do: cut the arcs into these variables and give each the distribution named."""
         cut = (replace(self[n], parents=(), cpd=Tabular(row)) for n, row in distributions.items())
         return self.replacing(*cut) if distributions else self
 

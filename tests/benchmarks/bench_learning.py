@@ -12,9 +12,8 @@ import numpy as np
 import pyagrum as gum
 
 import bnet
-from bnet.drawing.sketch import Layout
 from bnet.learning.em import Em, Optimiser
-from bnet.learning.parameters import Prior
+from bnet.learning.parameters import ParameterIndex, Prior
 from tests.benchmarks.harness import BNET, SCRATCH, fastest, process, table, unpacked
 
 
@@ -67,7 +66,7 @@ def tables(rows, missing):
 def objective(network, data):
     """What EM climbs, at this network's tables."""
     parameters = np.concatenate([each.table.ravel() for each in network])
-    return Optimiser(Layout(network), data, Prior(), Em()).evaluate(parameters).objective
+    return Optimiser(ParameterIndex(network), data, Prior(), Em()).evaluate(parameters).objective
 
 
 def wrong(arcs, network):

@@ -5,8 +5,7 @@ import math
 import pyagrum
 
 import bnet
-from bnet.formats.builder import build
-from bnet.graph.junction_tree import junction_tree, optimize_order
+from bnet.graph.junction_tree import junction_tree, optimize_order, tree_from_order
 from tests.benchmarks.harness import table, unpacked
 
 SECONDS = 6
@@ -33,7 +32,7 @@ def _row(name):
     default = junction_tree(dag, sizes)
     order = optimize_order(map(dag.family, sizes), sizes, default.order, SECONDS)
     assert sorted(order) == sorted(sizes)
-    size = build(dag, sizes, order).total_size
+    size = tree_from_order(dag, sizes, order).total_size
     return name, _peer(name), default.total_size, size, TARGETS[name], size / TARGETS[name]
 
 

@@ -16,7 +16,6 @@ import pyagrum as gum
 import bnet
 from bnet.data.sample import sample
 from bnet.data.writing import save_cases
-from bnet.inference.findings import to_evidence
 from tests.benchmarks.harness import BNET, LARGE, SCRATCH, process, table, unpacked
 
 MAIN = ["alarm", "hepar2", "andes", "pigs", "pathfinder", "barley"]
@@ -56,7 +55,7 @@ def peer(name, target):
                 csv.DictReader(cases), islice(csv.reader(scored), 1, None), strict=True
             ):
                 start = time.perf_counter()
-                to_evidence(engine, row)
+                enter(engine, row)
                 engine.makeInference()
                 posterior, evidence = (
                     engine.posterior(target).tolist(),

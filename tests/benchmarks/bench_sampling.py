@@ -8,7 +8,6 @@ import pandas
 import pyagrum
 
 import bnet
-from bnet import budget
 from bnet.data.sample import sample
 from bnet.data.writing import save_cases
 from bnet.inference.approximate.estimate import estimate
@@ -25,7 +24,7 @@ def run():
         ["network", "rows", "bnet s", "pyAgrum s", "times as fast"],
         (to_csv(*each) for each in [("asia", 500_000), ("alarm", 200_000), ("munin", 5000)]),
     )
-    table("bnet sample alarm", ["rows", "seconds", "MB"], map(budget, [10**6, 10**7]))
+    table("bnet sample alarm", ["rows", "seconds", "MB"], map(memory, [10**6, 10**7]))
     table(
         "Time to reach the error that pyAgrum has after a second (root mean square, all marginals)",
         ["network", "method", "pyAgrum error", "pyAgrum s", "error", "bnet s", "times as fast"],

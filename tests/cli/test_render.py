@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 import bnet
 from bnet import Network, Variable
-from bnet.cli.render import Column, Heading, Math, Sub, Table, Text, Twig
+from bnet.cli.render import Column, Heading, Math, Sub, Table, Text, TreeLine
 from bnet.cli.render.latex import latex
 from bnet.cli.render.markdown import markdown
 from bnet.cli.reports import BAR, field
@@ -44,7 +44,7 @@ def test_markdown_structure():
     table = Table(
         [Column("a"), Column("p", "number"), Column("drawn"), BAR], [("x", "1", "│█", 1.0)]
     )
-    twigs = [Twig("one", more=[False]), Twig("two", more=[False, False])]
+    twigs = [TreeLine("one", more=[False]), TreeLine("two", more=[False, False])]
     assert markdown([Heading("Title"), field("size", "4"), table, *twigs]) == (
         "### Title\n\n**size** 4\n\n| a | p |\n| --- | ---: |\n| x | 1 |\n\n- one\n  - two\n"
     )
@@ -53,7 +53,7 @@ def test_markdown_structure():
 @pytest.mark.parametrize("text", [each for each in AWKWARD if each.isprintable()])
 def test_markdown_reads_back_as_the_text(text):
     blocks = [Heading(text), Text(text), Table([Column(text)], [(text,)])]
-    blocks += [Text(Math(f'"{text}"')), Twig(text, more=[False])]
+    blocks += [Text(Math(f'"{text}"')), TreeLine(text, more=[False])]
     parsed = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(markdown(blocks))
     inlines = [token.children for token in parsed if token.type == "inline"]
     assert {token.type for inline in inlines for token in inline} == {"text"}

@@ -54,13 +54,13 @@ def _choice(name: str, choices: str, help: str) -> options.Decorator:
 @options.option(
     "--sample-size",
     "N",
-    "The cases that BDeu imagines, as a prior and as a score. [default: 1]",
+    "BDeu's equivalent sample size, as a prior and as a score. [default: 1]",
     default=1.0,
     callback=_positive,
 )
 @_choice("--method", "tabu chow-liu naive-bayes tan", "How to choose arcs.")
 @options.option("--target", "COLUMN", "The class to predict, or the root of a tree.")
-@_choice("--score", "bic bdeu", "What the tabu search climbs.")
+@_choice("--score", "bic bdeu", "What the tabu search maximises.")
 @options.repeatable("--require", "ARCS", "Arcs that the search must keep.", callback=_arcs)
 @options.repeatable("--forbid", "ARCS", "Arcs that the search may not add.", callback=_arcs)
 @options.whole("--max-parents", 0, "For each variable.")

@@ -37,7 +37,7 @@ class Text:
 
     # A format without margins sets these in its own way.
     name = ""  # of a `field`
-    depth = 0  # of a `Twig`
+    depth = 0  # of a `TreeLine`
 
     def __init__(self, *spans: str | Span, margin: tuple[str, str] = ("", "")) -> None:
         self.spans = [(span, "") if isinstance(span, str) else span for span in spans]
@@ -54,7 +54,7 @@ class Text:
         return runs
 
 
-class Twig(Text):
+class TreeLine(Text):
     """A line of a tree. `more` tells, for each level down to its own, whether siblings follow."""
 
     def __init__(self, *spans: str | Span, more: Sequence[bool], forks: bool = False) -> None:

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 from bnet import JunctionTree
-from bnet.cli.render import BLANK, Block, Heading, Report, Text, Twig, Unbroken
+from bnet.cli.render import BLANK, Block, Heading, Report, Text, TreeLine, Unbroken
 from bnet.cli.reports import field, remark, section
 from bnet.model.question import names_text
 from bnet.text import amount, count, listing
@@ -107,7 +107,7 @@ def _drawing(tree: JunctionTree) -> Iterator[Text]:
             notes = [f"size {amount(tree.sizes[clique])}"]
             notes += [f"home of {', '.join(residents[clique])}"] if residents[clique] else []
             notes += ["continued below"] if deferred else []
-            yield Twig(
+            yield TreeLine(
                 (f"[{', '.join(separator)}] ─ " if separator else "", "cyan"),
                 f"{clique} ",
                 (braced(tree.cliques[clique]), "bold"),

@@ -31,7 +31,7 @@ from bnet.text import count, listing
 _STRENGTHS = [7.0, 10.0, 15.0, 30.0, math.inf]
 _MANY_COUPLINGS = 6  # those of one variable add up: together, they count as this many
 _CHEAP_COST, _MAX_BLOCK_COST = 100, 5000  # multiplications to redraw one variable in one chain
-_MERGED = 4096  # entries of a product of tables that is worth working out beforehand
+_MERGED = 4096  # entries of a product of factors that is worth working out beforehand
 _PER_CALL = 3e-5  # rough seconds for a few NumPy calls over all chains
 
 

@@ -117,7 +117,7 @@ class _Estimating:
         return replace(plain, diagnostics=diagnostics)
 
     def _run(self, given: Mapping[str, str]) -> tuple[int, Figures] | None:
-        """None only if the zeros of the tables prove that the findings cannot be."""
+        """None only if the zeros of the CPTs prove that the findings cannot be."""
         network, method, budget = self.network.decomposed, self.method, self.engine.budget
         evidence = with_findings(self.evidence, as_findings(network, given))
         try:

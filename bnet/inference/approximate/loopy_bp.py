@@ -46,8 +46,8 @@ class FactorGraph:
         alike: dict[tuple[int, ...], list[tuple[Scope, Array]]] = {}
         for factor in problem.factors:
             alike.setdefault(factor.data.shape, []).append((factor.scope, factor.data))
-        self._stacks = [np.array([table for _, table in each]) for each in alike.values()]
-        # One message for each stack, axis and table, in that order; and the variable it is about.
+        self._stacks = [np.array([factor for _, factor in each]) for each in alike.values()]
+        # One message for each stack, axis and factor, in that order; and the variable it is about.
         about = [
             scope[axis]
             for shape, stack in alike.items()
@@ -70,8 +70,8 @@ class FactorGraph:
         heading, swings = np.zeros_like(inward), 0
         recent: deque[tuple[Array, Array]] = deque(maxlen=_STRIDE + 1)
         for number in range(1, MOST_ROUNDS + 1):
-            for tables, heard, axis, sent in sends:
-                sent[:] = send(tables, heard, axis, SUM)
+            for factors, heard, axis, sent in sends:
+                sent[:] = send(factors, heard, axis, SUM)
             fresh, before = _normalised(self._edges, outward), self._beliefs
             move = fresh - messages
             if (move * heading).sum() <= 0:  # turned round; @ would wake BLAS threads
@@ -94,7 +94,7 @@ class FactorGraph:
         return self._reduced.padded(name, found, self._network.sizes[name])
 
     def _replies(self, messages: Array) -> Array:
-        """Update the beliefs, and return what each variable now tells each of its tables."""
+        """Update the beliefs, and return what each variable now tells each of its factors."""
         logs = np.log(messages)
         totals = np.bincount(self._states, logs).astype(float)
         self._beliefs = _normalised(self._variables, _from_logs(self._variables, totals))
@@ -105,14 +105,14 @@ class FactorGraph:
     ) -> Iterator[tuple[Array, list[Array], int, Array]]:
         """For each stack and axis, views of the messages that it hears and of those it sends."""
         end = 0
-        for tables in self._stacks:
+        for factors in self._stacks:
             heard, sent = [], []
-            for size in tables.shape[1:]:
-                start, end = end, end + len(tables) * size
+            for size in factors.shape[1:]:
+                start, end = end, end + len(factors) * size
                 heard.append(inward[start:end].reshape(-1, size))
                 sent.append(outward[start:end].reshape(-1, size))
             for axis, out in enumerate(sent):
-                yield tables, heard[:axis] + heard[axis + 1 :], axis, out
+                yield factors, heard[:axis] + heard[axis + 1 :], axis, out
 
 
 def _extrapolated(recent: Sequence[tuple[Array, Array]]) -> Array:

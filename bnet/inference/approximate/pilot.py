@@ -29,7 +29,7 @@ from bnet.model.network import Network
 
 _PILOT_SIZE = 2048  # of each kind
 MOVE_SIZE, _SWEEPS = 256, 6
-_CHEAP_COST = 20_000  # entries of tables for each variable, in an exact plan
+_CHEAP_COST = 20_000  # entries of factors for each variable, in an exact plan
 _FLOOR = 1e-100  # an approximate message never rules a state out
 
 

@@ -71,12 +71,12 @@ def by_cases(task: Task, cut: Sequence[str]) -> Working[list[Factor]]:
     yield _cost(task, fixed, cases)
     yield Cut(tuple(cut), linked, cases)
 
-    tables = {name: network.factor(name) for name in network.variables}
+    cpts = {name: network.factor(name) for name in network.variables}
     sums = [np.full([network.sizes[n] for n in scope], -np.inf) for scope in task.scopes]
     listed: list[Case] = []
     for number, case in enumerate(product(*states)):
         setting = dict(zip(fixed, case, strict=True))
-        working = _solve(task, tables, setting)
+        working = _solve(task, cpts, setting)
         results = (yield from working) if number < _CASES_IN_FULL else finish(working)
         place = tuple(setting[name] for name in linked)
         for total, result in zip(sums, results, strict=True):
@@ -90,14 +90,14 @@ def by_cases(task: Task, cut: Sequence[str]) -> Working[list[Factor]]:
 
 
 def _solve(
-    task: Task, tables: Mapping[str, Factor], setting: Mapping[str, int]
+    task: Task, cpts: Mapping[str, Factor], setting: Mapping[str, int]
 ) -> Working[list[Factor]]:
     """Each fixed variable is a finding to its parents, and a constant to its children."""
     if setting:
         yield Assumed(setting)
     cut = {
         name: table.restrict({each: setting[each] for each in table.scope[:-1] if each in setting})
-        for name, table in tables.items()
+        for name, table in cpts.items()
     }
     likelihoods = dict(task.likelihoods)
     for name, state in setting.items():
@@ -129,8 +129,8 @@ def polytree(task: Task) -> Working[list[Factor]]:
     if len(task.scopes[0]) > 1:
         return (yield from by_cases(task, ()))
     yield pearl.cost(network, f"messages among {count(len(network), 'variable')}")
-    tables = {name: network.factor(name) for name in network.variables}
-    return (yield from pearl.propagate(tables, task.likelihoods, task.scopes))
+    cpts = {name: network.factor(name) for name in network.variables}
+    return (yield from pearl.propagate(cpts, task.likelihoods, task.scopes))
 
 
 def _drawn(dag: Dag, loop: list[str]) -> str:

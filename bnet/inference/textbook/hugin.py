@@ -1,8 +1,8 @@
 """HUGIN propagation in a junction tree (Jensen, Lauritzen and Olesen, 1990).
 
-Every clique and separator holds a table. A message sums the sender onto the separator, and
+Every clique and separator holds a potential. A message sums the sender onto the separator, and
 multiplies the receiver by the new separator over the old, where 0/0 is 0. After one message each
-way along every edge, each table is the joint probability of its variables and the findings.
+way along every edge, each potential is the joint probability of its variables and the findings.
 """
 
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ class Triangulated(Step):
 
 @dataclass(frozen=True)
 class Initialised(Step):
-    """A clique's table: 1, times the tables that are at home in it, then times its findings."""
+    """A clique's potential: 1, times the CPTs that are at home in it, then times its findings."""
 
     clique: int
     terms: list[Term]
@@ -51,7 +51,7 @@ class Absorbed(Step):
 
 @dataclass(frozen=True)
 class Read(Step):
-    """A table summed from a clique, times the totals of any other trees of the forest."""
+    """A marginal summed from a clique, times the totals of any other trees of the forest."""
 
     clique: int
     result: Factor

@@ -46,12 +46,12 @@ def cost(network: Network, work: str, times: int = 1) -> Cost:
 
 
 def propagate(
-    tables: Mapping[str, Factor], likelihoods: Mapping[str, Factor], scopes: Sequence[Scope]
+    cpts: Mapping[str, Factor], likelihoods: Mapping[str, Factor], scopes: Sequence[Scope]
 ) -> Working[list[Factor]]:
-    """P(scope, findings) for single variables, or for none. A table's last axis is its own."""
-    tree = _Polytree(tables, likelihoods)
+    """P(scope, findings) for single variables, or for none. A CPT's last axis is its own."""
+    tree = _Polytree(cpts, likelihoods)
     roots, above = [], {}
-    for name in [*(name for scope in scopes for name in scope), *tables]:
+    for name in [*(name for scope in scopes for name in scope), *cpts]:
         if name not in above:
             roots.append(name)
             above.update(search([name], tree.dag.neighbours))
@@ -70,11 +70,11 @@ def propagate(
 
 
 class _Polytree:
-    def __init__(self, tables: Mapping[str, Factor], likelihoods: Mapping[str, Factor]) -> None:
-        self.tables = tables
-        self.dag = Dag({name: table.scope[:-1] for name, table in tables.items()})
+    def __init__(self, cpts: Mapping[str, Factor], likelihoods: Mapping[str, Factor]) -> None:
+        self.cpts = cpts
+        self.dag = Dag({name: table.scope[:-1] for name, table in cpts.items()})
         self.ones = {
-            n: Factor.of_logs((n,), np.zeros(table.data.shape[-1])) for n, table in tables.items()
+            n: Factor.of_logs((n,), np.zeros(table.data.shape[-1])) for n, table in cpts.items()
         }
         self.likelihoods = {**self.ones, **likelihoods}
         self.sent: dict[tuple[str, str], Factor] = {}
@@ -115,20 +115,20 @@ class _Polytree:
                     yield Message("π", name, child, left * right)
 
     def _sum_onto(self, variable: str, owner: str, heard: list[Factor]) -> Factor:
-        table, messages = self.tables[owner], [each.logs[None] for each in heard]
+        table, messages = self.cpts[owner], [each.logs[None] for each in heard]
         [logs] = send(table.logs[None], messages, table.scope.index(variable), LOG_SUM)
         return Factor.of_logs((variable,), logs)
 
 
-def send(tables: Array, messages: Sequence[Array], axis: int, semiring: Semiring) -> Array:
+def send(cpts: Array, messages: Sequence[Array], axis: int, semiring: Semiring) -> Array:
     """Multiply a CPT by the messages from all its variables but one, and sum onto that one.
 
     This is the one formula behind π and λ.
     The first axis of every array runs over CPTs of one shape, which are all worked at once.
     """
-    stack = len(tables)
+    stack = len(cpts)
     for message in messages[:axis]:
-        tables = semiring.matmul(message[:, None], tables.reshape(stack, message.shape[1], -1))
+        cpts = semiring.matmul(message[:, None], cpts.reshape(stack, message.shape[1], -1))
     for message in reversed(messages[axis:]):
-        tables = semiring.matmul(tables.reshape(stack, -1, message.shape[1]), message[:, :, None])
-    return tables.reshape(stack, -1)
+        cpts = semiring.matmul(cpts.reshape(stack, -1, message.shape[1]), message[:, :, None])
+    return cpts.reshape(stack, -1)

@@ -15,7 +15,7 @@ from bnet.inference.answers import Step
 T = TypeVar("T")
 
 _SECONDS_PER_ENTRY, _SECONDS_PER_TABLE = 2e-8, 2e-5
-_BYTES_PER_ENTRY = 40  # a table, and the temporaries of summing it in logarithms
+_BYTES_PER_ENTRY = 40  # a factor, and the temporaries of summing it in logarithms
 
 
 Working: TypeAlias = Generator[Step, None, T]
@@ -52,7 +52,7 @@ class Cost(Step):
 
     @staticmethod
     def of(work: str, tables: int, entries: int, held: int, traced: int = 0) -> "Cost":
-        """For making that many tables with that many entries in all, `held` of them at once."""
+        """For making that many factors with that many entries in all, `held` of them at once."""
         seconds = tables * _SECONDS_PER_TABLE + min(entries, 10**300) * _SECONDS_PER_ENTRY
         return Cost(work, seconds, held * _BYTES_PER_ENTRY, traced * 8)
 
@@ -67,7 +67,7 @@ class Goal(Step):
 
 @dataclass(frozen=True)
 class Dropped(Step):
-    """Barren variables: with no target or finding at or below them, their tables sum to 1."""
+    """Barren variables: with no target or finding at or below them, their CPTs sum to 1."""
 
     variables: Sequence[str]
 
@@ -92,7 +92,7 @@ class Totalled(Step):
 
 @dataclass(frozen=True)
 class Normalised(Step):
-    """An unnormalised table, divided by the probability of what is given."""
+    """An unnormalised factor, divided by the probability of what is given."""
 
     joint: Factor
     total: Factor

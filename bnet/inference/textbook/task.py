@@ -1,4 +1,4 @@
-"""What every textbook method starts from: a network, findings, and the tables to find."""
+"""What every textbook method starts from: a network, findings, and the marginals to find."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -56,7 +56,7 @@ class Task:
         return replace(self, network=Network(each for each in network if each.name in needed))
 
     def terms(self, observed: Mapping[str, int]) -> list[Term]:
-        """Each conditional table with some states substituted, then each other finding."""
+        """Each CPT with some states substituted, then each other finding."""
         network = self.network
 
         def written(names: Iterable[str]) -> Scope:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from bnet.cli.render import BLANK, Block, Column, Math, Table, Text, Twig
+from bnet.cli.render import BLANK, Block, Column, Math, Table, Text, TreeLine
 from bnet.cli.reports import field, remark, section
 from bnet.cli.reports.steps import notation
 from bnet.cli.reports.steps.notation import equation, number, probability, product
@@ -72,7 +72,7 @@ def _branch(branch: Branch, name: str, page: Page, more: list[bool]) -> Iterator
     value = number(branch.log_value)
     shown = branch.below[: notation.MOST_ROWS]
     abridged = summed and not shown
-    yield Twig(
+    yield TreeLine(
         (name, "bold"),
         ": ",
         Math(written, " = ", value) if len(factors) + summed > 1 else written or value,
@@ -85,7 +85,7 @@ def _branch(branch: Branch, name: str, page: Page, more: list[bool]) -> Iterator
         setting = notation.setting(page.network, below.setting)
         yield from _branch(below, setting, page, [*more, rank < len(branch.below)])
     if rest:
-        yield Twig((f"and {count(rest, 'more term')}", "dim"), more=[*more, False])
+        yield TreeLine((f"and {count(rest, 'more term')}", "dim"), more=[*more, False])
 
 
 @write.register
