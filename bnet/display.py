@@ -1,6 +1,5 @@
 """How a result of the library prints, and shows in a notebook."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -16,11 +15,12 @@ class Display(NamedTuple):
     rows: Iterable[Sequence[object]] = ()
 
 
-class Displayed(ABC):
+class Displayed:
     """A result that can be shown as a title above a table."""
 
-    @abstractmethod
-    def _display(self) -> Display: ...
+    def _display(self) -> Display:
+        facts = ((name, f"{value!r:.200}") for name, value in vars(self).items())
+        return Display(type(self).__name__, ["field", "value"], facts)
 
     def _texts(self) -> tuple[str, list[list[str]]]:
         title, header, rows = self._display()

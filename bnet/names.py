@@ -20,9 +20,7 @@ _MOST_SEARCHES = 200  # beyond so many, the fault is not one of spelling
 def decoded(typed: str) -> str:
     """An argument as UTF-8: under an ASCII locale, Python leaves its bytes escaped."""
     keep = "surrogateescape"
-    return re.sub(
-        "[\udc80-\udcff]+", lambda run: run[0].encode(errors=keep).decode(errors=keep), typed
-    )
+    return re.sub("[\udc80-\udcff]+", lambda m: m[0].encode(errors=keep).decode(errors=keep), typed)
 
 
 def true_state(states: Sequence[str]) -> int | None:

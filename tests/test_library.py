@@ -181,3 +181,34 @@ def test_no_modules_import_each_other():
                 yield from (name if name in modules else node.module for name in names)
 
     assert Dag({name: [*{*imported(path)}] for name, path in modules.items()}).cycle() == []
+
+
+def test_findings_keep_their_meaning_where_the_states_are_in_another_order():
+    flipped = ASIA.replacing(bnet.Variable("R", ["no", "yes"], ["A"], ASIA["R"].table[:, ::-1]))
+    for text in "c | r", "c | likelihood(R, yes=4, no=1)", "r | do(C=yes)", "c | R!=no":
+        answer = bnet.query(ASIA, text)
+        assert float(bnet.query(flipped, answer.question)) == pytest.approx(float(answer))
+    findings = iter(bnet.query(ASIA, "c | r").question.findings)
+    assert bnet.effect(ASIA, flipped, "c", evidence=findings).shifts == []
+
+
+def test_a_frame_is_read_by_its_columns():
+    frame = pd.DataFrame({"b": [0.9], "a": [0.1]})
+    assert bnet.Variable("X", ["a", "b"], [], frame).table.tolist() == [[0.1, 0.9]]
+
+
+def test_what_could_be_misread_is_refused():
+    digit = bnet.Variable("M", ["0", "1", "2"], [], [0.2, 0.3, 0.5])
+    swapped = bnet.Variable("X", ["a", "b"], ["V", "M"], np.full((3, 2, 2), 0.5))
+    rewired = ASIA.replacing(bnet.Variable("R", ["yes", "no"], ["V"], np.eye(2)))
+    for call in (
+        lambda: bnet.query(bnet.Network([digit]), "M", {"M": [0, 1, 2]}),
+        lambda: bnet.Network([ASIA["V"], digit, swapped]),
+        lambda: bnet.Variable("X", {"a", "b"}, [], [0.1, 0.9]),
+        lambda: bnet.Variable("X", ["a", ""], [], [0.1, 0.9]),
+        lambda: bnet.calibrate(rewired, bnet.jtree(ASIA), "r"),
+        lambda: bnet.query(ASIA, "c", [bnet.Finding("R", "likelihood", (np.nan, 1), "x")]),
+        lambda: bnet.Finding.of(ASIA["R"], -1),
+    ):
+        with pytest.raises(bnet.InputError):
+            call()

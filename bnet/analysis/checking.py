@@ -39,9 +39,7 @@ def check(
     draft = formats.read(path, encoding=encoding, first_parent=first_parent)
     tables = builder.validate(draft)
     warnings = [*_rescaled(draft), *((0, note) for note in draft.notes)]
-    warnings += [
-        (each.at, f"{each.child.name} has no table, and so is uniform") for each in draft.uniform
-    ]
+    warnings += [(f.at, f"{f.child.name} has no table, and so is uniform") for f in draft.uniform]
     if all(fault.table for fault in draft.faults):
         warnings += _warnings(draft, builder.assemble(draft, tables))
     found = [(fault.at, False, fault.message) for fault in draft.faults]

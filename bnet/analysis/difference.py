@@ -17,6 +17,7 @@ from bnet.errors import check_number, check_type
 from bnet.factors.indexing import Array, Indices, setting_at
 from bnet.model.annotations import Comment, Property, lines_of
 from bnet.model.network import Network
+from bnet.model.question import settings_text
 from bnet.model.variable import Variable
 
 T = TypeVar("T", bound=Hashable)
@@ -115,7 +116,8 @@ class Difference(Displayed):
             for subject in subjects
         )
         rows = (
-            ("row changed", (row.variable, *row.given.items()), row.change) for row in self.rows()
+            ("row changed", f"{row.variable} {settings_text(row.given)}", row.change)
+            for row in self.rows()
         )
         title = "The networks differ" if self else "The networks mean the same"
         return Display(title, ["what", "where", "by"], chain(structure, rows))

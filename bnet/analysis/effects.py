@@ -1,13 +1,13 @@
 """What an edit does to a network's answers, and the verdict of `diff`."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from bnet.analysis.difference import Difference, compare
 from bnet.display import Display, Displayed
-from bnet.errors import ImpossibleError, InputError, LimitError
+from bnet.errors import ImpossibleError, InputError, LimitError, check_number, check_type
 from bnet.inference.answers import Row
 from bnet.inference.exact import Engine
 from bnet.inference.query import query
@@ -67,6 +67,10 @@ def effect(
     engine: Engine | None = None,
 ) -> Effect:
     """Put a question to both versions. It is an error only if neither can answer it."""
+    for network in old, new:
+        check_type("a network", network, Network)
+    check_number("the tolerance", tolerance, 0, 1)
+    evidence = list(evidence) if isinstance(evidence, Iterator) else evidence
     before, after = (_Version(network, question, evidence, engine) for network in (old, new))
     if before.error and after.error:
         raise after.error
@@ -77,15 +81,17 @@ def effect(
             (was, old_log10), (now, new_log10) = before.value(*key), after.value(*key)
             shifts.append(Shift(row.assignment, row.given, was, now, old_log10, new_log10))
     shifts = sorted((shift for shift in shifts if shift.exceeds(tolerance)), key=_rank)
-    return Effect(
-        asked, shifts, *(str(each.error) if each.error else None for each in (before, after))
-    )
+    return Effect(asked, shifts, *(str(v.error) if v.error else None for v in (before, after)))
 
 
-class Comparison(NamedTuple):
+@dataclass(frozen=True)
+class Comparison(Displayed):
     difference: Difference
     effects: list[Effect]
     notes: list[str]
+
+    def _display(self) -> Display:
+        return self.difference._display()
 
     @property
     def same(self) -> bool:

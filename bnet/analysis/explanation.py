@@ -85,9 +85,8 @@ def explain(
     influences = list(map(Influence, findings, *(column.tolist() for column in columns)))
     influences.sort(key=lambda each: (each.irrelevant, -float(f"{abs(each.weight):.9g}")))
     conflict = float(_bits(singly.sum() - together)) if findings else 0.0
-    return Explanation(
-        question, float(chance(_odds(prior))), float(chance(after)), influences, conflict
-    )
+    start, end = float(chance(_odds(prior))), float(chance(after))
+    return Explanation(question, start, end, influences, conflict)
 
 
 def _distinct(findings: Iterable[Finding]) -> list[Finding]:

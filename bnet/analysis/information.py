@@ -15,7 +15,7 @@ import numpy as np
 
 from bnet.analysis.hypothesis import enter_hypothesis, relevant, sides
 from bnet.display import Display, Displayed
-from bnet.errors import ImpossibleError, InputError, LimitError
+from bnet.errors import ImpossibleError, InputError, LimitError, check_type
 from bnet.factors.factor import exp, log, log_sum
 from bnet.factors.indexing import Array
 from bnet.inference.exact import Engine, as_engine, log_marginal
@@ -79,11 +79,9 @@ def observe_next(
         states, now, joint = _joints(network, question, list(prices), weights, engine)
     bounds = np.cumsum([0, *(network.sizes[name] for name in prices)])
     chances = log_sum(joint, (0,))
-    after = joint - np.where(chances > -np.inf, chances, 0.0)
+    columns = exp(joint - np.where(chances > -np.inf, chances, 0.0)).T.tolist()
     terms = np.add.reduceat(_information(joint, now[:, None] + chances), bounds[:-1]).tolist()
-    posteriors = (
-        dict(zip(states, p, strict=True)) if any(p) else None for p in exp(after).T.tolist()
-    )
+    posteriors = (dict(zip(states, p, strict=True)) if any(p) else None for p in columns)
     names = (state for name in prices for state in network[name].states)
     outcomes = list(map(Observation, names, np.minimum(exp(chances), 1).tolist(), posteriors))
     reached = relevant(network, targets, question)
@@ -104,6 +102,7 @@ def _prices(
     costs: Mapping[str, float] | None,
 ) -> dict[str, float | None]:
     """The candidates, with their costs."""
+    check_type("costs", costs or {}, Mapping)
     priced = {network.find(name).name: cost for name, cost in (costs or {}).items()}
     for name, cost in priced.items():
         if not (isinstance(cost, Real) and 0 <= float(cost) < math.inf):

@@ -9,6 +9,7 @@ from itertools import compress
 
 import numpy as np
 
+from bnet.display import Displayed
 from bnet.errors import InputError, LimitError
 from bnet.factors.factor import Factor, Scope
 from bnet.graph.imap import minimal_parents
@@ -23,7 +24,7 @@ MAX_NEW_ENTRIES = 2_000_000  # in all the CPTs that have to be worked out
 
 
 @dataclass(frozen=True)
-class Reordered:
+class Reordered(Displayed):
     network: Network
     uniform_rows: Mapping[str, list[tuple[str, ...]]]  # by variable: impossible states of parents
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bnet.budget import Progress
+from bnet.display import Displayed
 from bnet.errors import InputError, LimitError, check_number, check_type
 from bnet.graph.dseparation import d_connected, local_independences, open_path, smallest_separator
 from bnet.graph.junction_tree import JunctionTree, junction_tree, optimize_order, tree_from_order
@@ -16,7 +17,7 @@ _MOST_LOCAL = 5000  # variables: the list grows with their square
 
 
 @dataclass(frozen=True)
-class Separation:
+class Separation(Displayed):
     """True if the two sides are d-separated."""
 
     question: Independence

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from bnet.display import Displayed
 from bnet.factors.indexing import Array, Indices
 from bnet.model.variable import Variable
 
@@ -50,7 +51,7 @@ class Accuracy:
         return self._loss / self.rows if self.rows else None
 
 
-class Tally:
+class Tally(Displayed):
     def __init__(self, findings: list[str], copied: list[str], truths: Iterable[Variable]) -> None:
         self.findings, self.copied = findings, copied  # the columns that were used, and passed on
         self.rows = self.impossible = self.bad = 0

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from textwrap import wrap
 from typing import Literal, NamedTuple
 
+from bnet.display import Displayed
+
 _MOST_BARS = 12
 _LINE = 28  # characters
 
@@ -70,7 +72,7 @@ class Edge(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Picture:
+class Picture(Displayed):
     """Even without arrows the edges form no cycle from tail to head, so they can run downwards."""
 
     nodes: Sequence[Node]

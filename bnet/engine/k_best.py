@@ -54,9 +54,8 @@ class _Beam:
             offered = (losses + self.regrets[block, None]).ravel()
             [better] = (offered < regrets.max() - self.tolerance).nonzero()
             if len(better):
-                regrets, others = self._admit(
-                    regrets, others, offered[better], better + block.start * k
-                )
+                choices = better + block.start * k
+                regrets, others = self._admit(regrets, others, offered[better], choices)
         if regrets is self.regrets:
             return Choice(settings)
         [replaced] = (others >= 0).nonzero()

@@ -175,8 +175,7 @@ def _add_step(plan: Plan, left: int, right: int, holders: dict[str, int]) -> int
     before, after = ([], both) if thin else (both, [])
     left_axes = tuple(map(left_scope.index, before + summed + only_left + after))
     right_axes = tuple(map(right_scope.index, before + summed + only_right + after))
-    plan.steps.append(
-        Contraction(left, right, left_axes, right_axes, b, k, m, n, thin, tuple(summed))
-    )
+    step = Contraction(left, right, left_axes, right_axes, b, k, m, n, thin, tuple(summed))
+    plan.steps.append(step)
     plan.scopes.append((*before, *only_left, *only_right, *after))
     return b * m * n

@@ -16,7 +16,7 @@ from bnet.engine.plan import Plan
 from bnet.engine.sweep import Operands, Tape
 from bnet.factors.factor import CASES, Factor, Scope, exp, log, log_sum
 from bnet.factors.indexing import Array
-from bnet.factors.semiring import LOG_SUM, SUM, TRUSTED, Semiring
+from bnet.factors.semiring import LOG_SUM, SUM, TRUSTED, UNCHECKED_SUM, Semiring
 
 _LOG_TRUSTED = math.log(TRUSTED)
 
@@ -143,7 +143,7 @@ def run(
         return compute(plan, factors, LOG_SUM, ...)
     underflows: list[str] = []
     with np.errstate(under="call", call=lambda kind, _: underflows.append(kind)):
-        result = compute(plan, factors, SUM, ...)
+        result = compute(plan, factors, SUM if weights is None else UNCHECKED_SUM, ...)
     doubtful = result.log_total <= _LOG_TRUSTED
     if underflows and weights is None:
         for array in (result.value.data, *result.by_factor.values()):
@@ -172,7 +172,7 @@ def _result(
         with np.errstate(divide="ignore"):
             found = {factor: np.log(found[factor]) for factor in wrt}
     elif not gradients:
-        found = {factor: run.semiring.multiply(run.arrays[factor], found[factor]) for factor in wrt}
+        found = {f: run.semiring.multiply(run.arrays[f], found[f], out=found[f]) for f in wrt}
         if in_logs:
             scale = np.zeros(()) if seed else log_total
             found = {factor: _scaled(logs, scale) for factor, logs in found.items()}

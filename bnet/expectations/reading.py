@@ -61,10 +61,8 @@ def read_claim(network: Network, phrase: Phrase) -> claims.Claim:
         case "equality", [left, right, margin]:
             sides = _event(network, left), _event(network, right)
             return claims.Inequality(*sides, (0,), _number(margin or "0"))
-        case "inequality", [left, relation, right]:
-            return claims.Inequality(
-                _value(network, left), _value(network, right), _ORDERS[relation]
-            )
+        case "inequality", [left, sign, right]:
+            return claims.Inequality(_value(network, left), _value(network, right), _ORDERS[sign])
         case "range", [asked, low, high]:
             if _number(low) > _number(high):
                 raise InputError(f"the range {low}..{high} is empty; write {high}..{low}")

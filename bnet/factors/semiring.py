@@ -91,5 +91,6 @@ def _log_sum_matmul(x: Array, y: Array) -> Array:
 
 
 SUM = Semiring(0.0, 1.0, np.add, np.multiply, False, _sum_matmul)
+UNCHECKED_SUM = SUM._replace(matmul=_matmul)  # for where only a total's digits count
 LOG_SUM = Semiring(-np.inf, 0.0, np.logaddexp, np.add, True, _log_sum_matmul, 4)
 LOG_MAX = Semiring(-np.inf, 0.0, np.maximum, np.add, True, partial(_log_matmul, np.maximum), 10)

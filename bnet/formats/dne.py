@@ -1,7 +1,7 @@
 """Reading Netica DNE. `grammars/dne.lark` gives its syntax, and this module its meaning."""
 
 import re
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from lark import Token
 
@@ -39,9 +39,7 @@ def read(draft: Draft) -> None:
         elif kind != "constant" or name in parents:  # any other constant is a note or a parameter
             draft.refuse(name, kind, at)
         else:
-            draft.comments += syntax.description(said["title"]) + syntax.description(
-                said["comment"]
-            )
+            draft.comments += chain(*(syntax.description(said[f]) for f in ("title", "comment")))
     anchors, tables = [], []
     for node, block, said in chance:
         end = start(block.children[-1])

@@ -78,9 +78,7 @@ def _fill(draft: Draft, family: Family, statements: list[Token]) -> None:
             keyed.append(KeyedRow((), token[:-1], start(token)))
         else:
             found = re.finditer(r"\(([^)]*)\)\s*[:=]([^;]*);", token)
-            keyed += [
-                KeyedRow(bif.names(row[1]), row[2], start(token) + row.start()) for row in found
-            ]
+            keyed += [KeyedRow(bif.names(m[1]), m[2], start(token) + m.start()) for m in found]
     if len(defaults) > 1:
         draft.table_fault(name, defaults[1].at, f"{name} has a second 'default' row; keep one")
     elif statements:

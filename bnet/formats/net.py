@@ -59,9 +59,8 @@ def read(draft: Draft) -> None:
         draft.has_settings |= len(own) < len(others)
         (node or draft).properties.extend(syntax.properties(own, kind == "potential"))
         (node or draft).comments.extend(syntax.description(attributes["hr_desc"]))
-        anchors += comments.span(
-            start(head), start(end), node.name if node else "", kind == "potential"
-        )
+        owner = node.name if node else ""
+        anchors += comments.span(start(head), start(end), owner, kind == "potential")
     comments.drop_row_labels(draft, tables)
     comments.attach(draft, anchors)
     version = tuple(map(int, re.findall(r"[0-9]{1,9}", software)))

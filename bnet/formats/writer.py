@@ -41,7 +41,7 @@ class Writer:
             widest = max(self.network, key=lambda each: prod(each.cpd.shape)).name
             raise LimitError(
                 f"written out, the tables have {amount(entries)} entries, most of them for the "
-                f"gate {widest}; the limit is {MAX_ENTRIES:,}. Keep the network in its own file"
+                f"gate {widest}; the limit is {MAX_ENTRIES:,}. Keep the gate where it is defined"
             )
         lines = import_module(f"bnet.formats.{self.format}").write(self)
         return "\n".join(lines) + "\n"

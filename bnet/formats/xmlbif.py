@@ -74,9 +74,8 @@ def _fill(draft: Draft, document: Document, family: Family, element: Element, ea
     if table is None:
         if entries or default is not None:
             keyed = [_row(document, entry) for entry in entries]
-            rows.fill_keyed(
-                draft, family, keyed, None if default is None else _row(document, default)
-            )
+            rest = None if default is None else _row(document, default)
+            rows.fill_keyed(draft, family, keyed, rest)
     elif entries or default is not None:
         draft.table_fault(name, family.at, f"{name} has both a TABLE and single rows; keep one")
     elif family.parents and early != (element.tag == "probability"):

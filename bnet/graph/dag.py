@@ -47,8 +47,9 @@ class Dag:
     @cached_property
     def children(self) -> Mapping[str, Sequence[str]]:
         children: dict[str, list[str]] = {node: [] for node in self.parents}
-        for parent, child in self.arcs:
-            children[parent].append(child)
+        for child, parents in self.parents.items():
+            for parent in parents:
+                children[parent].append(child)
         return children
 
     @property

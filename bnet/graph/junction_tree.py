@@ -15,6 +15,7 @@ from time import monotonic
 from typing import NamedTuple
 
 from bnet.budget import Progress
+from bnet.display import Displayed
 from bnet.graph.annealing import MOST_SEARCHED, EliminationTree
 from bnet.graph.dag import Dag
 from bnet.graph.triangulation import Graph, eliminate, find_order, interaction_graph
@@ -37,7 +38,7 @@ class Separator(NamedTuple):
 
 
 @dataclass(frozen=True)
-class JunctionTree:
+class JunctionTree(Displayed):
     """A tree of cliques; a forest if the network is in several parts."""
 
     moral_edges: list[tuple[str, str]]

@@ -51,13 +51,14 @@ class BatchPlan:
         plain = [tuple(name for name in scope if name != CASES) for scope in scopes]
         order = find_order(plain, sizes, last=keep, effort=effort)
         single = make_plan([*scopes, (CASES,)], {**sizes, CASES: 1}, order, (*keep, CASES))
-        self._plan = lru_cache(4)(
-            lambda cases: single.resized({CASES: cases}) if cases > 1 else single
-        )
+        self._plan = lru_cache(4)(lambda n: single.resized({CASES: n}) if n > 1 else single)
         self.budget, self._backward, self.memory = budget, backward, single.memory(backward)
         inputs = sum(prod(sizes.get(name, 1) for name in each) for each in scopes if CASES in each)
-        room = min(_BLOCK_BYTES, budget.max_memory)
-        self.block = max(1, min(_MOST_CASES, room // (1 + 8 * inputs + self.memory)))
+        self._bytes = 1 + 8 * inputs + self.memory  # for each case
+
+    @property
+    def block(self) -> int:
+        return max(1, min(_MOST_CASES, min(_BLOCK_BYTES, self.budget.max_memory) // self._bytes))
 
     def blocks(self, cases: int) -> Iterator[slice]:
         return (slice(at, min(at + self.block, cases)) for at in range(0, cases, self.block))

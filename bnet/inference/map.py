@@ -52,9 +52,7 @@ class MostProbable(Displayed):
     unlisted_ties: int  # further assignments as probable as the last, counted up to MOST_TIES
 
     def _display(self) -> Display:
-        rows = (
-            (each.rank, each.probability, settings_text(each.assignment)) for each in self.results
-        )
+        rows = ((r.rank, r.probability, settings_text(r.assignment)) for r in self.results)
         return Display(f"max {self.question}", ["rank", "probability", "assignment"], rows)
 
 

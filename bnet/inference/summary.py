@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from bnet.display import Display, Displayed
+from bnet.display import Displayed
 from bnet.engine import cost
 from bnet.errors import InputError, check_type
 from bnet.inference.schedule import schedule
@@ -30,10 +30,6 @@ class NetworkSummary(Displayed):
     memory: float
     seconds: float
     names: list[str]
-
-    def _display(self) -> Display:
-        facts = (each for each in vars(self).items() if each[0] not in ("name", "names"))
-        return Display(self.name or "A network", ["figure", "value"], facts)
 
 
 def summarise(network: Network) -> NetworkSummary:

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import MAX_PREC, Context, Decimal
+from itertools import chain
 
 import numpy as np
 
@@ -159,9 +160,7 @@ def discover(
     """
     if column.declared:
         return tuple(text for text in column.texts if text and text not in column.reading.missing)
-    return tuple(
-        text for texts in groups.values() for text in (sorted(texts) if exact else texts[:1])
-    )
+    return tuple(chain(*(sorted(texts) if exact else texts[:1] for texts in groups.values())))
 
 
 def ambiguous(groups: dict[str | Decimal, list[str]]) -> Iterator[Sequence[str]]:

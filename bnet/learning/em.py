@@ -13,7 +13,7 @@ import numpy as np
 
 from bnet.budget import MAX_SECONDS, Budget, Progress
 from bnet.display import Display, Displayed
-from bnet.errors import LimitError, check_number
+from bnet.errors import LimitError, check_number, check_type
 from bnet.factors.factor import log
 from bnet.factors.indexing import Array, Mask
 from bnet.learning.expectation import Expectation
@@ -40,6 +40,7 @@ class Em:
     def __post_init__(self) -> None:
         check_number("restarts", self.restarts or 0, 0, whole=True)
         check_number("a seed", self.seed, 0, whole=True)
+        check_type("a budget", self.budget, Budget)
 
 
 class Iterate(NamedTuple):

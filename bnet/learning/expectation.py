@@ -22,6 +22,9 @@ from bnet.inference.batch import BatchPlan, cheaper_as_batch, indicator
 from bnet.learning.parameters import ParameterIndex
 from bnet.model.dataset import Dataset, distinct
 
+# The split steers EM's path, so it is priced under this cap, whatever the real one is.
+_REFERENCE = Budget(2**31)
+
 
 class _Entries(NamedTuple):
     """Where a CPT's entries lie in the vector of parameters, once its observed axes are fixed."""
@@ -122,9 +125,7 @@ class Expectation:
 
     def __init__(self, layout: ParameterIndex, data: Dataset, budget: Budget) -> None:
         self.barren = barren(layout.network.dag, data)
-        missing = {
-            name: rows & ~self.barren.get(name, np.False_) for name, rows in data.missing.items()
-        }
+        missing = {n: rows & ~self.barren.get(n, np.False_) for n, rows in data.missing.items()}
         self.parts = list(split(layout, data, missing, budget))
         covered: dict[str, Mask] = {}
         for part in self.parts:
@@ -185,7 +186,7 @@ def split(
             links[name] += family
     for names in components(links, links.__getitem__):
         rows = np.flatnonzero(np.logical_or.reduce([missing[name] for name in names]))
-        whole = Part(layout, data, names, rows, budget)
+        whole = Part(layout, data, names, rows, _REFERENCE)
         if not cheaper_as_batch(whole.seconds, len(rows)):
             clusters = _clusters(names, links, missing)
             factors = sum(1 + len(dag.children[name]) for each in clusters for name in each)
@@ -193,6 +194,7 @@ def split(
                 yield from (Part(layout, data, *each, budget) for each in clusters.items())
                 continue
             whole.reorder(effort=len(rows))
+        whole.budget = whole.plan.budget = budget
         yield whole
 
 

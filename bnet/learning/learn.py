@@ -38,6 +38,8 @@ class Columns:
     def __post_init__(self) -> None:
         for titles in (self.ignore, self.exact, self.merge):
             check_type("a list of columns", titles, list, tuple)
+        for sizes in self.bins, self.hidden:
+            check_type("the sizes of columns", sizes, Mapping)
         for size in (*self.bins.values(), *self.hidden.values(), self.default_bins or 2):
             check_number("a number of bins or states", size, 2, whole=True)
 
@@ -189,6 +191,6 @@ def _resolved(search: Search, data: Dataset) -> Search:
     return replace(
         search,
         target=search.target and column_named(search.target, data.states),
-        require=tuple(resolved(search.require, data.states)),
-        forbid=tuple(resolved(search.forbid, data.states)),
+        require=tuple(resolved(as_arcs(search.require), data.states)),
+        forbid=tuple(resolved(as_arcs(search.forbid), data.states)),
     )

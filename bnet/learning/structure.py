@@ -12,7 +12,7 @@ from typing import Literal
 
 import numpy as np
 
-from bnet.errors import InputError, LimitError, check_choice, check_number
+from bnet.errors import InputError, LimitError, check_choice, check_number, check_type
 from bnet.factors.indexing import Array, Mask
 from bnet.learning.arcs import Arc, parents_of
 from bnet.learning.em import Em, Iterate, Optimiser
@@ -41,6 +41,7 @@ class Search:
 
     def __post_init__(self) -> None:
         check_choice("method of search", self.method, ["tabu", "chow-liu", "naive-bayes", "tan"])
+        check_type("a score", self.score, Score)
         check_number("max_parents", self.max_parents or 0, 0, whole=True)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bnet.errors import InputError
+from bnet.errors import InputError, check_number
 from bnet.factors.factor import Factor, Scope
 from bnet.factors.indexing import Array, Indices
 
@@ -20,6 +20,7 @@ class CPD(ABC):
     """A variable's distribution for each setting of its parents."""
 
     shape: tuple[int, int]  # of the CPT: settings of the parents, and states
+    parent_sizes: Sequence[int] = ()  # if its parameters tell them
 
     @abstractmethod
     def dense(self) -> Array:
@@ -63,6 +64,8 @@ class Tabular(CPD):
     def __init__(self, table: Any) -> None:
         self._table = _frozen(table)
         self.shape = self._table.shape
+        if self._table is not table and np.ndim(table) > 2:
+            self.parent_sizes = [*np.shape(table)[:-1]]
 
     def dense(self) -> Array:
         return self._table
@@ -72,6 +75,7 @@ class Deterministic(CPD):
     """A function: the index of the child's state, for each setting of the parents."""
 
     def __init__(self, outcomes: Sequence[int] | Indices, states: int) -> None:
+        check_number("the number of states", states, 1, whole=True)
         self.outcomes = np.array(outcomes)
         if self.outcomes.ndim != 1 or not np.isin(self.outcomes, np.arange(states)).all():
             raise InputError(

@@ -17,7 +17,7 @@ from bnet.factors.factor import Factor
 from bnet.factors.indexing import Array
 from bnet.graph.dag import Dag
 from bnet.model.annotations import Comment, Property
-from bnet.model.cpd import NoisyMax, Tabular, are_distributions
+from bnet.model.cpd import Tabular, are_distributions
 from bnet.model.variable import Variable
 from bnet.text import count, listing, repeated
 
@@ -43,6 +43,7 @@ class Network(Displayed):
     ) -> None:
         self.name, self.sources, self.notes = name, dict(sources or {}), tuple(notes)
         self.comments, self.properties = tuple(comments), tuple(properties)
+        check_type("the variables of a network", variables, Iterable)
         variables = list(variables)
         for variable in variables:
             check_type("each variable of a network", variable, Variable)
@@ -70,10 +71,8 @@ class Network(Displayed):
         if len(set(parents)) < len(parents):
             raise InputError(f"{name} has the same parent twice; name each once")
         cpd = variable.cpd
-        if type(cpd) is NoisyMax and cpd.parent_sizes != [self.sizes[each] for each in parents]:
-            raise InputError(
-                f"the gate {name} needs a row of effects for each state of each parent"
-            )
+        if cpd.parent_sizes and cpd.parent_sizes != [self.sizes[each] for each in parents]:
+            raise InputError(f"the CPD of {name} needs a row for each state of each parent in turn")
         if cpd.shape != (rows, len(states)):
             raise InputError(
                 f"the table of {name} must have the shape ({rows}, {len(states)}): "
@@ -96,9 +95,7 @@ class Network(Displayed):
         return f"<Network {self.name}: {listing(self.variables)}>"
 
     def _display(self) -> Display:
-        rows = (
-            (each.name, each.label, listing(each.states), listing(each.parents)) for each in self
-        )
+        rows = ((v.name, v.label, listing(v.states), listing(v.parents)) for v in self)
         title = f"{self.name or 'A network'}: {count(len(self), 'variable')}"
         return Display(title, ["variable", "label", "states", "parents"], rows)
 
@@ -164,6 +161,7 @@ class Network(Displayed):
         """
         variables = dict(self.variables)
         for new in changed:
+            check_type("a replacement", new, Variable)
             old = vars(variables.get(new.name, new))
             bare = not any(vars(new)[key] for key in _ANNOTATIONS)
             variables[new.name] = replace(new, **{key: old[key] for key in _ANNOTATIONS if bare})
@@ -183,6 +181,7 @@ class Network(Displayed):
         """
         variable, row = self.find(name), 0
         check_number("a probability", probability, int(len(variable.states) == 1), 1)
+        check_type("what is given", given or {}, Mapping)
         setting = {self.find(parent).name: typed for parent, typed in (given or {}).items()}
         if setting.keys() != set(variable.parents):
             parents = listing(variable.parents) or "none"
@@ -190,7 +189,7 @@ class Network(Displayed):
                 f"give a state for each parent of {variable.name}, and no more: {parents}"
             )
         for parent in variable.parents:
-            row = row * self.sizes[parent] + self[parent].state(str(setting[parent]))
+            row = row * self.sizes[parent] + self[parent].state(setting[parent])
         table = variable.table.copy()
         others = np.arange(len(variable.states)) != variable.state(state)
         rest = table[row] * others if table[row, others].any() else 1.0 * others

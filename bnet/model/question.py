@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal
 
+from bnet.errors import check_number
 from bnet.model.variable import Variable
 from bnet.text import quoted
 
@@ -47,6 +48,7 @@ class Finding:
     kind: Literal["is", "likelihood", "belief", "do"]
     weights: tuple[float, ...]
     text: str
+    states: tuple[str, ...] = field(default=(), compare=False)  # that the weights are for
 
     @staticmethod
     def of(variable: Variable, state: int) -> "Finding":
@@ -66,8 +68,9 @@ class Finding:
 
 @lru_cache(2**13)  # the same findings come up again and again
 def _plain_finding(name: str, states: tuple[str, ...], state: int) -> Finding:
+    check_number(f"a state of {name}", state, 0, len(states) - 1, whole=True)
     weights = (0.0,) * state + (1.0,) + (0.0,) * (len(states) - state - 1)
-    return Finding(name, "is", weights, setting_text(name, states[state]))
+    return Finding(name, "is", weights, setting_text(name, states[state]), states)
 
 
 @dataclass(frozen=True)

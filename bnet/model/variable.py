@@ -1,8 +1,9 @@
 """A discrete variable, with its parents and its CPD."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, KeysView, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, repeat
 from math import prod
 from typing import Any
 
@@ -48,12 +49,14 @@ class Variable(Displayed):
         *,
         cpd: CPD | None = None,  # for dataclasses.replace; a `table` overrides it
     ) -> None:
-        if not (name and isinstance(name, str) and _are_names(states) and _are_names(parents)):
+        if not (type(label) is str and _are_names((name,), states, parents)):
             raise InputError(
-                f"{name!r} needs a name, a list of states and a list of parents, as text"
+                f"{name!r} needs a name, a label and lists of states and parents, as text"
             )
         if (table := cpd if table is None else table) is None:
             raise InputError(f"{name} needs a table")
+        if hasattr(table, "loc") and {*getattr(table, "columns", ())} == {*states}:  # a frame
+            table = table.loc[:, list(states)]
         cpd = table if isinstance(table, CPD) else Tabular(table)
         fields = vars(self)
         fields.update(name=name, states=tuple(states), parents=tuple(parents), cpd=cpd, label=label)
@@ -84,9 +87,13 @@ class Variable(Displayed):
     def free_parameters(self) -> int:
         return self.cpd.shape[0] * (len(self.states) - 1)
 
-    def state(self, typed: str) -> int:
-        """The index of a state, in any letter case."""
-        if (state := names.match(typed, self.states)) is None:
+    def state(self, value: object) -> int:
+        """The index of a state: given as text in any letter case, as a number, or as a truth."""
+        if isinstance(value, bool) and self.true_state is not None:
+            return self.true_state if value else 1 - self.true_state
+        if isinstance(value, float) and value.is_integer():
+            value = names.match(str(value), self.states) or int(value)
+        if (state := names.match(typed := str(value), self.states)) is None:
             close = names.nearest(typed, self.states)
             raise InputError(
                 f"{self.name} has no state '{typed}'; its states are {listing(self.states)}"
@@ -101,8 +108,9 @@ class Variable(Displayed):
         return Display(title, self.states, (row.tolist() for row in self.table))
 
 
-def _are_names(texts: Any) -> bool:
-    try:
-        return not isinstance(texts, str) and len("".join(texts)) >= 0
-    except TypeError:
-        return False
+def _are_names(*lists: Any) -> bool:
+    """Whether each holds names in a definite order."""
+    for texts in lists:
+        if not (isinstance(texts, (tuple, list, KeysView)) or hasattr(texts, "dtype")):
+            return False
+    return all(map(isinstance, texts := [*chain(*lists)], repeat(str))) and all(texts)

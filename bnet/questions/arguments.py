@@ -1,15 +1,15 @@
 """Questions and evidence in every form that the library takes them."""
 
+import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from bnet import names
 from bnet.errors import InputError, check_number, check_type
 from bnet.model.network import Network
 from bnet.model.question import Finding, Question
-from bnet.model.variable import Variable
 from bnet.questions import reading
 from bnet.questions.reading import parse_findings, parse_names, parse_question
 from bnet.text import listing
@@ -24,7 +24,13 @@ def as_question(
     """A question from its text, with more findings."""
     findings = as_findings(network, evidence)
     check_type("a question", question, str, Question)
-    question = parse_question(network, question) if isinstance(question, str) else question
+    if isinstance(question, str):
+        question = parse_question(network, question)
+    elif unknown := [n for n in question.targets + question.conditions if n not in network]:
+        raise InputError(f"{question} names {unknown[0]}, which is not in this network")
+    elif not all(_fitted(network, each) is each for each in question.events + question.findings):
+        events, given = (as_findings(network, x) for x in (question.events, question.findings))
+        question = replace(question, events=tuple(events), findings=tuple(given))
     return question.given(findings) if findings else question
 
 
@@ -36,10 +42,21 @@ def as_findings(network: Network, evidence: EvidenceLike) -> list[Finding]:
     if hasattr(evidence, "items"):  # a row of a pandas frame, too
         pairs = ((name, value) for name, value in evidence.items() if not _is_missing(value))
         return [finding_of(network, name, value) for name, value in pairs]
-    findings = list(evidence) if isinstance(evidence, Iterable) else [evidence]
-    for each in findings:
-        check_type("evidence that is neither text nor a mapping", each, Finding)
-    return [each for each in findings if isinstance(each, Finding)]
+    findings = evidence if isinstance(evidence, Iterable) else [evidence]
+    return [_fitted(network, each) for each in findings]
+
+
+def _fitted(network: Network, finding: Finding) -> Finding:
+    """A finding with its weights in this network's order of states. It may come from another."""
+    check_type("evidence that is neither text nor a mapping", finding, Finding)
+    variable = network.find(finding.variable)
+    if finding.states == (states := variable.states) and finding.variable == variable.name:
+        return finding
+    by_state = dict(zip(finding.states or states, finding.weights, strict=False))
+    weights = tuple(float(by_state.get(state, -1)) for state in states)
+    if len(finding.weights) != len(states) or not all(0 <= w < math.inf for w in weights):
+        raise InputError(f"{finding} needs a weight from 0 up for each of {listing(states)}")
+    return replace(finding, variable=variable.name, weights=weights, states=states)
 
 
 def as_names(network: Network, typed: str | Iterable[str]) -> list[str]:
@@ -61,35 +78,26 @@ def finding_of(network: Network, name: str, value: Any) -> Finding:
     if type(value) is str:
         return Finding.of(variable, variable.state(value))
     value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-    if isinstance(value, list | tuple) and not any(isinstance(each, str) for each in value):
+    if isinstance(value, list | tuple) and not any(isinstance(x, str | bool) for x in value):
+        if all(type(each) is int and str(each) in variable.states for each in value):
+            raise InputError(f"{value} may be states or weights of {name}; give a set or a mapping")
         if len(value) != len(variable.states):
-            raise InputError(
-                f"{variable.name} needs a weight for each of {listing(variable.states)}"
-            )
+            raise InputError(f"{name} needs a weight for each of {listing(variable.states)}")
         value = dict(zip(variable.states, value, strict=True))
-    if isinstance(value, Mapping):
-        for weight in value.values():
+    if hasattr(value, "items"):
+        for _, weight in value.items():
             check_number(f"a likelihood of {variable.name}", weight, 0)
-        return reading.soft_finding(
-            variable, "likelihood", [(str(s), str(w)) for s, w in value.items()]
-        )
+        pairs = ((variable.state(s), w if type(w) is int else float(w)) for s, w in value.items())
+        typed = [(variable.states[state], str(weight)) for state, weight in pairs]
+        return reading.soft_finding(variable, "likelihood", typed)
     if isinstance(value, list | tuple | set | frozenset):
-        return reading.set_finding(
-            variable, "member", sorted(_state(variable, each) for each in value)
-        )
-    return Finding.of(variable, _state(variable, value))
-
-
-def _state(variable: Variable, value: object) -> int:
-    if isinstance(value, bool) and variable.true_state is not None:
-        return variable.true_state if value else 1 - variable.true_state
-    if isinstance(value, float) and value.is_integer():
-        value = names.match(str(value), variable.states) or int(value)
-    return variable.state(str(value))
+        return reading.set_finding(variable, "member", sorted(map(variable.state, value)))
+    return Finding.of(variable, variable.state(value))
 
 
 def _is_missing(value: object) -> bool:
-    return value is None or (value != value if isinstance(value, float) else repr(value) == "<NA>")
+    """None, NaN, or pandas' NA or NaT."""
+    return value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>", "NaT"))
 
 
 def listed_names(network: Network, texts: Iterable[str]) -> list[str]:

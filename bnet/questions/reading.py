@@ -149,7 +149,8 @@ def set_finding(variable: Variable, relation: str, states: list[int]) -> Finding
     text = f"!={named}" if relation == "unequal" else f" in {{{named}}}"
     listed = set(states)
     weights = (float((i in listed) == (relation == "member")) for i in range(len(variable.states)))
-    return Finding(variable.name, "is", tuple(weights), variable_text(variable.name) + text)
+    text = variable_text(variable.name) + text
+    return Finding(variable.name, "is", tuple(weights), text, variable.states)
 
 
 def soft_finding(variable: Variable, kind: str, entries: Sequence[tuple[str, str]]) -> Finding:
@@ -165,11 +166,12 @@ def soft_finding(variable: Variable, kind: str, entries: Sequence[tuple[str, str
     if not all(0 <= weight < 1e300 for weight in weights) or not any(weights):
         raise InputError(f"{text} needs numbers from 0 to 1e300, and not all 0")
     if kind == "likelihood":
-        return Finding(variable.name, "likelihood", tuple(weights), text)
+        return Finding(variable.name, "likelihood", tuple(weights), text, variable.states)
     total = math.fsum(weights)
     if abs(total - 1) > 0.010001:
         raise InputError(f"{text} sums to {total:g}, not 1; for mere ratios use likelihood(...)")
-    return Finding(variable.name, "belief", tuple(weight / total for weight in weights), text)
+    shares = tuple(weight / total for weight in weights)
+    return Finding(variable.name, "belief", shares, text, variable.states)
 
 
 def _no_nesting(terms: Phrase) -> Phrase:

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from bnet import budget
-from bnet.cli import files
+from bnet.cli import invocation
 from tests.manual import shell
 from tests.shared import ROOT
 
@@ -26,8 +26,8 @@ import bnet.__main__
 
 
 def test_commands_that_take_many_files_expand_wildcards(monkeypatch, faults):
-    monkeypatch.setattr(files, "os", SimpleNamespace(name="nt"))
-    assert files.expanded(["*.dne", "asia"]) == ["levels.dne", "no-table.dne", "asia"]
+    monkeypatch.setattr(invocation, "os", SimpleNamespace(name="nt"))
+    assert invocation.expanded(["*.dne", "asia"]) == ["levels.dne", "no-table.dne", "asia"]
 
 
 @pytest.mark.parametrize("output_format", ["csv", "markdown", "value"])

@@ -79,7 +79,7 @@ def test_expected_counts_give_the_slope_of_the_likelihood(seed, either_split):
 
 def test_a_memory_cap_changes_no_count():
     network = oracle.grid(4)
-    layout, data = ParameterIndex(network), sampled(network, 2, hidden=network.dag.order[:-1])
+    layout, data = ParameterIndex(network), sampled(network, 2, 0.8)
     free = Expectation(layout, data, Budget())
     cap = max(part.plan.memory for part in free.parts) - 1
     capped = Expectation(layout, data, Budget(cap))

@@ -9,8 +9,7 @@ import click
 from bnet import BnetError, Remark
 from bnet.analysis.checking import check
 from bnet.cli import NO, complain, note, options
-from bnet.cli.files import expanded
-from bnet.cli.invocation import Invocation
+from bnet.cli.invocation import Invocation, expanded
 from bnet.cli.render import Block, Column, Heading, Report, Table
 from bnet.cli.render.output import emit
 from bnet.cli.reports import picked

@@ -4,8 +4,7 @@ import click
 
 from bnet import formats
 from bnet.cli import options
-from bnet.cli.files import tell
-from bnet.cli.invocation import Invocation
+from bnet.cli.invocation import Invocation, tell
 from bnet.formats.builder import build
 from bnet.formats.registry import WRITABLE, target
 from bnet.formats.writer import Writer

@@ -5,8 +5,7 @@ import click
 from bnet import formats
 from bnet.analysis.reorder import reorder
 from bnet.cli import options
-from bnet.cli.files import tell
-from bnet.cli.invocation import Invocation
+from bnet.cli.invocation import Invocation, tell
 from bnet.cli.reports import reorder as reports
 from bnet.formats.registry import target
 from bnet.questions.reading import parse_names

@@ -6,8 +6,7 @@ from functools import lru_cache
 import click
 
 from bnet.cli import NO, complain, note, options
-from bnet.cli.files import expanded
-from bnet.cli.invocation import Invocation
+from bnet.cli.invocation import Invocation, expanded
 from bnet.cli.render.output import emit
 from bnet.cli.reports.test import reports
 from bnet.expectations.running import SUFFIX, Outcome, expectation_files, run_expectations

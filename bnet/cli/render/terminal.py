@@ -101,10 +101,8 @@ class Terminal:
             drawn = {cell: self._cell(column, cell, width) for cell in set(cells)}
             columns.append([drawn[cell] for cell in cells])
         for row in zip(*columns, strict=True):
-            for line in range(max(map(len, row))):
-                parts = [
-                    c[line] if line < len(c) else " " * w for c, w in zip(row, widths, strict=True)
-                ]
+            for i in range(max(map(len, row))):
+                parts = [c[i] if i < len(c) else " " * w for c, w in zip(row, widths, strict=True)]
                 yield f"{rule} {f' {rule} '.join(parts)} {rule}"
 
     def _cell(self, column: Column, cell: str, width: int) -> list[str]:

@@ -103,9 +103,8 @@ class Gibbs(Sampler):
         for name in self.moving:
             anywhere = rng.integers(self.sizes[name], size=self.chains - 2 * third)
             drawn = np.append(prior[name], tilted[name][picked])
-            self.state[name] = np.append(
-                np.searchsorted(self.reduced.states[name][:-1], drawn), anywhere
-            )
+            possible = self.reduced.states[name]
+            self.state[name] = np.append(np.searchsorted(possible[:-1], drawn), anywhere)
         self._sweep()
 
     def _burn_in(self) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from bnet.budget import default_cap
-from bnet.errors import ImpossibleError, LimitError, check_choice, check_type
+from bnet.errors import ImpossibleError, InputError, LimitError, check_choice, check_type
 from bnet.factors.factor import Factor, Scope
 from bnet.factors.indexing import Array
 from bnet.graph.junction_tree import JunctionTree
@@ -216,6 +216,9 @@ def calibrate(
     cap = engine.budget.max_memory
     method = Textbook("jtree", METHODS["jtree"], max_memory=cap, steps=taken if steps else None)
     with enter_evidence(network, findings, engine) as (changed, weights):
+        held = ({*changed.dag.family(n)} <= {*tree.cliques[at]} for n, at in tree.homes.items())
+        if tree.homes.keys() != changed.sizes.keys() or not all(held):
+            raise InputError("this junction tree is another network's; make one with jtree")
         result = finish(hugin.propagate(Task(changed, [()], weights), tree), method.take)
         if result.total.log_total == -math.inf:
             raise ImpossibleError

@@ -73,9 +73,7 @@ class _Polytree:
     def __init__(self, cpts: Mapping[str, Factor], likelihoods: Mapping[str, Factor]) -> None:
         self.cpts = cpts
         self.dag = Dag({name: table.scope[:-1] for name, table in cpts.items()})
-        self.ones = {
-            n: Factor.of_logs((n,), np.zeros(table.data.shape[-1])) for n, table in cpts.items()
-        }
+        self.ones = {n: Factor.of_logs((n,), np.zeros(f.data.shape[-1])) for n, f in cpts.items()}
         self.likelihoods = {**self.ones, **likelihoods}
         self.sent: dict[tuple[str, str], Factor] = {}
 

@@ -161,8 +161,6 @@ def _tables(tree: JunctionTree, calibrated: Calibration, page: Page) -> Iterator
         yield from section(f"Clique {clique} {jtree_reports.braced(tree.cliques[clique])}")
         yield both(table)
     for each, table in zip(tree.separators, calibrated.separators, strict=True):
-        left, right = each.between
-        yield from section(
-            f"Separator {jtree_reports.braced(each.variables)} of {left} and {right}"
-        )
+        a, b = each.between
+        yield from section(f"Separator {jtree_reports.braced(each.variables)} of {a} and {b}")
         yield both(table)

@@ -83,9 +83,7 @@ def finding(network: Network, name: str, weights: Array) -> str:
 
 def equation(left: str, *right: str) -> Text:
     """left = right = …, with later lines indented."""
-    return Text(
-        Math(left, *(each for side in right for each in (" = ", side))), margin=("", "    ")
-    )
+    return Text(Math(left, *(x for side in right for x in (" = ", side))), margin=("", "    "))
 
 
 def table(network: Network, columns: Mapping[str, Factor], *, zeros: bool = True) -> Table:
