@@ -19,7 +19,7 @@ class Displayed:
     """A result that can be shown as a title above a table."""
 
     def _display(self) -> Display:
-        facts = ((name, f"{value!r:.200}") for name, value in vars(self).items())
+        facts = ((name, f"{value!s:.200}") for name, value in vars(self).items())
         return Display(type(self).__name__, ["field", "value"], facts)
 
     def _texts(self) -> tuple[str, list[list[str]]]:

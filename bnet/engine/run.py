@@ -172,7 +172,7 @@ def _result(
         with np.errstate(divide="ignore"):
             found = {factor: np.log(found[factor]) for factor in wrt}
     elif not gradients:
-        found = {f: run.semiring.multiply(run.arrays[f], found[f], out=found[f]) for f in wrt}
+        found = {f: run.semiring.multiply(run.arrays[f], found[f]) for f in wrt}
         if in_logs:
             scale = np.zeros(()) if seed else log_total
             found = {factor: _scaled(logs, scale) for factor, logs in found.items()}

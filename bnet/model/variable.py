@@ -1,11 +1,12 @@
 """A discrete variable, with its parents and its CPD."""
 
-from collections.abc import Iterable, KeysView, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, repeat
 from math import prod
 from typing import Any
+
+import numpy as np
 
 from bnet import names
 from bnet.display import Display, Displayed
@@ -49,7 +50,7 @@ class Variable(Displayed):
         *,
         cpd: CPD | None = None,  # for dataclasses.replace; a `table` overrides it
     ) -> None:
-        if not (type(label) is str and _are_names((name,), states, parents)):
+        if not (_are_names((name, label or name)) and _are_names(states) and _are_names(parents)):
             raise InputError(
                 f"{name!r} needs a name, a label and lists of states and parents, as text"
             )
@@ -57,7 +58,7 @@ class Variable(Displayed):
             raise InputError(f"{name} needs a table")
         if hasattr(table, "loc") and {*getattr(table, "columns", ())} == {*states}:  # a frame
             table = table.loc[:, list(states)]
-        cpd = table if isinstance(table, CPD) else Tabular(table)
+        cpd = Tabular(table) if type(table) is np.ndarray or not isinstance(table, CPD) else table
         fields = vars(self)
         fields.update(name=name, states=tuple(states), parents=tuple(parents), cpd=cpd, label=label)
         fields.update(position=position, numbered=numbered)
@@ -108,9 +109,10 @@ class Variable(Displayed):
         return Display(title, self.states, (row.tolist() for row in self.table))
 
 
-def _are_names(*lists: Any) -> bool:
-    """Whether each holds names in a definite order."""
-    for texts in lists:
-        if not (isinstance(texts, (tuple, list, KeysView)) or hasattr(texts, "dtype")):
-            return False
-    return all(map(isinstance, texts := [*chain(*lists)], repeat(str))) and all(texts)
+def _are_names(texts: Any) -> bool:
+    """Whether these are names in a definite order, which a set or a generator lacks."""
+    try:
+        joinable = len(texts) <= len("".join(texts))
+        return joinable and all(texts) and type(texts) not in (str, set, frozenset)
+    except TypeError:
+        return False
