@@ -135,11 +135,15 @@ class Difference(Displayed):
             yield self.tables[owners[index]].row(index - starts[owners[index]])
 
 
-def compare(old: Network, new: Network, tolerance: float = 0.0) -> Difference:
-    """What differs. An entry of a CPT counts if it moved by more than `tolerance`."""
-    for network in (old, new):
+def check_versions(old: Network, new: Network, tolerance: float) -> None:
+    for network in old, new:
         check_type("a network", network, Network)
     check_number("the tolerance", tolerance, 0, 1)
+
+
+def compare(old: Network, new: Network, tolerance: float = 0.0) -> Difference:
+    """What differs. An entry of a CPT counts if it moved by more than `tolerance`."""
+    check_versions(old, new, tolerance)
     kept = [name for name in new.variables if name in old]
     restated = {name for name in kept if old[name].states != new[name].states}
     tables, replaced, added, removed = [], [], [], []

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from bnet.analysis.difference import Difference, compare
+from bnet.analysis.difference import Difference, check_versions, compare
 from bnet.display import Display, Displayed
-from bnet.errors import ImpossibleError, InputError, LimitError, check_number, check_type
+from bnet.errors import ImpossibleError, InputError, LimitError
 from bnet.inference.answers import Row
 from bnet.inference.exact import Engine
 from bnet.inference.query import query
@@ -67,9 +67,7 @@ def effect(
     engine: Engine | None = None,
 ) -> Effect:
     """Put a question to both versions. It is an error only if neither can answer it."""
-    for network in old, new:
-        check_type("a network", network, Network)
-    check_number("the tolerance", tolerance, 0, 1)
+    check_versions(old, new, tolerance)
     evidence = list(evidence) if isinstance(evidence, Iterator) else evidence
     before, after = (_Version(network, question, evidence, engine) for network in (old, new))
     if before.error and after.error:

@@ -21,11 +21,17 @@ from bnet.text import repeated
 
 
 @dataclass(eq=False, repr=False)
-class Files:
-    """The files of one run. No output may be an input or another output, whichever came first."""
+class Invocation:
+    """No output of a run may be an input or another output, whichever came first."""
 
     encoding: str = "utf-8"
     first_parent: FirstParent | None = None
+    format: str = "table"
+    engine: Engine = field(default_factory=Engine)
+    given: Sequence[str] = ()
+    evidence: Sequence[str] = ()
+    order: str | None = None
+    cases: dict[str, Any] = field(default_factory=dict)  # the arguments of a `Reading`
     _inputs: dict[str, str] = field(default_factory=dict)  # each with its format, if a network
     _outputs: dict[str, str] = field(default_factory=dict)
 
@@ -74,32 +80,6 @@ class Files:
     def load_structure(self, path: str) -> Network:
         return build_structure(self.read(path))
 
-
-def tell(remarks: Iterable[str]) -> None:
-    for remark in remarks:
-        note(remark, "Note:", "yellow")
-
-
-def expanded(patterns: Iterable[str]) -> list[str]:
-    """Paths with their wildcards filled in, which on Windows no shell does."""
-    if os.name != "nt":
-        return list(patterns)
-    from glob import glob
-
-    return [path for pattern in patterns for path in sorted(glob(pattern)) or [pattern]]
-
-
-@dataclass(eq=False, repr=False)
-class Invocation(Files):
-    """The files of a run, and all that its shared options say."""
-
-    format: str = "table"
-    engine: Engine = field(default_factory=Engine)
-    given: Sequence[str] = ()
-    evidence: Sequence[str] = ()
-    order: str | None = None
-    cases: dict[str, Any] = field(default_factory=dict)  # the arguments of a `Reading`
-
     def emit(self, *reports: Report) -> None:
         emit(reports, self.format)
 
@@ -129,3 +109,17 @@ class Invocation(Files):
         if twice := repeated(order):
             raise InputError(f"--order lists {twice} twice; keep one")
         return order, None
+
+
+def tell(remarks: Iterable[str]) -> None:
+    for remark in remarks:
+        note(remark, "Note:", "yellow")
+
+
+def expanded(patterns: Iterable[str]) -> list[str]:
+    """Paths with their wildcards filled in, which on Windows no shell does."""
+    if os.name != "nt":
+        return list(patterns)
+    from glob import glob
+
+    return [path for pattern in patterns for path in sorted(glob(pattern)) or [pattern]]

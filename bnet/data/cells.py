@@ -133,6 +133,10 @@ class CaseColumn:
         return np.bincount(self.cells, minlength=len(self.texts))
 
     @cached_property
+    def tidied(self) -> list[str]:
+        return [*map(tidy, self.texts)]
+
+    @cached_property
     def meanings(self) -> list[str | Decimal]:
         return [meaning(text, self.decimal.mark) for text in self.texts]
 

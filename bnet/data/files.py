@@ -163,7 +163,10 @@ def _open(
     skipped = f"{count(len(dialect.skipped), 'line')} above the header"
     notes = [f"Skipped {skipped}, from '{first[:40]}'." for first in dialect.skipped[:1]]
     guessed = not (reading.header or reading.columns)
-    share = lambda: file.tell() / size if size else None  # noqa: E731
+
+    def share() -> float | None:
+        return file.tell() / size if size else None
+
     return Stream(name, dialect.header, blocks, share, notes, guessed, dialect.separator)
 
 

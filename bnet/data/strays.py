@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bnet.data.cells import MISSING_MARKS, CaseColumn, meaning, tidy
+from bnet.data.cells import MISSING_MARKS, CaseColumn, meaning
 from bnet.data.numbers import number
 from bnet.errors import InputError
 from bnet.factors.indexing import Mask
@@ -37,17 +37,18 @@ def refuse_strays(columns: Sequence[CaseColumn], guessed: bool) -> None:
             "the columns with --columns A,B,...; if it is a case, name its cells with --literal",
         )
     tables = [_Texts(each) for each in columns]
-    filled, odd, unlike, new, usual = (
-        sum(getattr(t, kind)[t.cells].astype(np.int32) for t in tables if getattr(t, kind).any())
-        + np.zeros(len(first.cells), int)
-        for kind in ("filled", "odd", "unlike", "new", "usual")
-    )
+    filled, odd, unlike, new, usual = counts = np.zeros((5, len(first.cells)), np.int32)
+    for each in tables:  # count each row's cells of each kind
+        kinds = each.filled, each.odd, each.unlike, each.new, each.usual
+        for count, kind in zip(counts, kinds, strict=True):
+            if kind.any():
+                count += kind[each.cells]
     [rows] = filled.nonzero()
     for end in (*rows[:1], *rows[-1:]):
         odd[end] += unlike[end] or 1 < new[end] == filled[end]
     for row in np.flatnonzero(((odd > 0) | (unlike > 1)) & (usual == 0)).tolist():
         cells = ((each, each.cells.item(row)) for each in tables)
-        texts = {tidy(each.texts[at]): None for each, at in cells if each.once[at]}
+        texts = {each.texts[at]: None for each, at in cells if each.once[at]}
         if literal.isdisjoint(map(meaning, texts)):
             options = " ".join(f"--literal {shlex.quote(text[:80])}" for text in [*texts][:4])
             header = ". If it is the header, give its line with --header" * bool(row == rows[0])
@@ -63,7 +64,7 @@ class _Texts:
     """Which of a column's distinct texts speak for a case, and which against one."""
 
     def __init__(self, column: CaseColumn) -> None:
-        self.texts, self.cells = column.texts, column.cells
+        self.texts, self.cells = column.tidied, column.cells
         gaps = {"", *MISSING_MARKS, *map(meaning, column.reading.missing)}
         self.filled = np.array([each not in gaps for each in column.meanings], bool)
         words = np.array([isinstance(each, str) for each in column.meanings], bool)
@@ -77,13 +78,13 @@ class _Texts:
             if counts[kind].sum() == once[kind].sum() <= min(2, counts.sum() / 3):
                 self.unlike |= once & kind
         if self.new.any():
-            remarks = np.array([bool(_REMARK.fullmatch(tidy(text))) for text in self.texts])
+            remarks = np.array([bool(_REMARK.fullmatch(text)) for text in self.texts])
             self.odd |= self.new & remarks & ~(remarks & recurring).any()
 
 
 def _holds(column: CaseColumn, texts: set[str]) -> Mask:
     """The rows that have one of these texts."""
-    return np.array([tidy(each) in texts for each in column.texts], bool)[column.cells]
+    return np.array([each in texts for each in column.tidied], bool)[column.cells]
 
 
 def _is_cell(column: CaseColumn, repeats: Mask) -> bool:

@@ -8,7 +8,6 @@ running-intersection property: a variable in two cliques is in all cliques betwe
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import cycle
 from random import Random
 from time import monotonic
@@ -80,8 +79,9 @@ def junction_tree(
 ) -> JunctionTree:
     """A junction tree whose order starts with `first`, and goes on as well as can be found."""
     families = map(dag.family, sizes)
-    search = partial(find_order, effort=100, max_moves=150_000)
-    order = search(families, sizes, first=first, heuristic=heuristic)
+    order = find_order(
+        families, sizes, first=first, heuristic=heuristic, effort=100, max_moves=150_000
+    )
     return tree_from_order(dag, sizes, order)
 
 

@@ -104,9 +104,13 @@ class Answer(Displayed):
         sampled = isinstance(self.diagnostics, Sampled)
         header = ["given"] * bool(self.question.conditions) + ["event", "probability"]
         rows = (
-            (*map(settings_text, settings), _shown(row), *[row.standard_error] * sampled)
+            (
+                *[settings_text(row.given)] * bool(row.given),
+                settings_text(row.assignment),
+                _shown(row),
+                *[row.standard_error] * sampled,
+            )
             for row in self.entries()
-            for settings in [[row.given] * bool(row.given) + [row.assignment]]
         )
         title = str(self.question) + f", approximately, by {self.method}" * (not self.exact)
         return Display(title, header + ["standard error"] * sampled, rows)

@@ -100,7 +100,8 @@ def log_marginal(
 def _marginals(job: Job, budget: Budget) -> dict[str, Array]:
     """Each target's marginal, from the posterior over the smallest factor that holds it."""
     factors, targets = job.part.factors, job.targets
-    by_size = sorted(range(len(factors) * job.backward), key=lambda i: -factors[i].data.size)
+    holders = range(len(factors)) if job.backward else ()
+    by_size = sorted(holders, key=lambda i: -factors[i].data.size)
     smallest = {name: i for i in by_size for name in factors[i].scope}
     wrt = {smallest[name] for name in targets if job.backward}
     log_total, value, posteriors = run(job.plan, factors, budget, wrt)

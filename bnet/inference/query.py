@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
@@ -50,17 +49,32 @@ def query(
         case "textbook":
             from bnet.inference.textbook.method import work
 
-            steering: dict[str, Any] = {"order": order, "heuristic": heuristic, "steps": steps}
-            return work(network, question, method, engine=engine, **steering).answer
+            return work(
+                network,
+                question,
+                method,
+                order=order,
+                heuristic=heuristic,
+                steps=steps,
+                engine=engine,
+            ).answer
         case "loopy":
             from bnet.inference.approximate.loopy import loopy
 
             return loopy(network, question, steps=steps, engine=engine)
     from bnet.inference.approximate.estimate import estimate
 
-    effort: dict[str, Any] = {"samples": samples, "precision": precision, "seed": seed}
-    effort["progress"] = progress
-    return estimate(network, question, method=method, steps=steps, engine=engine, **effort)
+    return estimate(
+        network,
+        question,
+        method=method,
+        samples=samples,
+        precision=precision,
+        seed=seed,
+        steps=steps,
+        engine=engine,
+        progress=progress,
+    )
 
 
 def query_all(

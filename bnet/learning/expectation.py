@@ -49,7 +49,7 @@ class Part:
         budget: Budget,
     ) -> None:
         dag = layout.network.dag
-        self.rows, self.budget = rows, budget
+        self.rows = rows
         self.weights = None if data.weights is None else data.weights[rows]
         self.sizes = {name: data.sizes[name] for name in names}
         self.owners = list({each: None for name in names for each in (name, *dag.children[name])})
@@ -57,12 +57,12 @@ class Part:
         self.codes = {name: data.codes[name][rows] for name in members}
         self.families = [self._family(layout, owner) for owner in self.owners]
         self.found = [name for name in names if self.codes[name].max() >= 0]  # in some of the rows
-        self.reorder(effort=0)
+        self.reorder(budget, effort=0)
 
-    def reorder(self, effort: float) -> None:
+    def reorder(self, budget: Budget, effort: float) -> None:
         """Plan anew, searching for an elimination order as long as pays for so many sweeps."""
         scopes = [*(each.scope for each in self.families), *((name, CASES) for name in self.found)]
-        self.plan = BatchPlan(scopes, self.sizes, self.budget, effort=effort, backward=True)
+        self.plan = BatchPlan(scopes, self.sizes, budget, effort=effort, backward=True)
 
     def _family(self, layout: ParameterIndex, owner: str) -> _Entries:
         scope, table = layout.network.factor(owner).scope, layout.network.factor(owner).data
@@ -88,7 +88,7 @@ class Part:
     @property
     def seconds(self) -> float:
         """The rough price of one `expect`."""
-        instantiations = -(-self.plan.memory // self.budget.max_memory)  # of a cutset, at least
+        instantiations = -(-self.plan.memory // self.plan.budget.max_memory)  # of a cutset
         return self.plan.seconds(len(self._distinct[0])) * min(instantiations, 10**9)
 
     def _blocks(self, cases: Any) -> Iterator[Any]:
@@ -193,8 +193,8 @@ def split(
             if not cheaper_as_batch(whole.seconds, factors):
                 yield from (Part(layout, data, *each, budget) for each in clusters.items())
                 continue
-            whole.reorder(effort=len(rows))
-        whole.budget = whole.plan.budget = budget
+            whole.reorder(_REFERENCE, effort=len(rows))
+        whole.plan.budget = budget
         yield whole
 
 

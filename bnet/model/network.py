@@ -21,8 +21,6 @@ from bnet.model.cpd import Tabular, are_distributions
 from bnet.model.variable import Variable
 from bnet.text import count, listing, repeated
 
-_ANNOTATIONS = "label", "position", "comments", "properties"
-
 
 class Network(Displayed):
     """Variables in the order of their declaration. `bnet.load` makes one from a file.
@@ -162,15 +160,20 @@ class Network(Displayed):
         variables = dict(self.variables)
         for new in changed:
             check_type("a replacement", new, Variable)
-            old = vars(variables.get(new.name, new))
-            bare = not any(vars(new)[key] for key in _ANNOTATIONS)
-            variables[new.name] = replace(new, **{key: old[key] for key in _ANNOTATIONS if bare})
+            if new.name in variables and not any(_annotations(new).values()):
+                new = replace(new, **_annotations(variables[new.name]))
+            variables[new.name] = new
         return self.with_variables(variables.values())
 
     def with_variables(self, variables: Iterable[Variable]) -> "Network":
         """A network of other variables, with this one's name, comments, properties and sources."""
-        kept: dict[str, Any] = {"comments": self.comments, "properties": self.properties}
-        return Network(variables, self.name, sources=self.sources, **kept)
+        return Network(
+            variables,
+            self.name,
+            comments=self.comments,
+            properties=self.properties,
+            sources=self.sources,
+        )
 
     def with_probability(
         self, name: str, state: str, probability: float, given: Mapping[str, str] | None = None
@@ -200,6 +203,10 @@ class Network(Displayed):
         """Pearl's do: cut the arcs into these variables and give each the distribution named."""
         cut = (replace(self[n], parents=(), cpd=Tabular(row)) for n, row in distributions.items())
         return self.replacing(*cut) if distributions else self
+
+
+def _annotations(variable: Variable) -> dict[str, Any]:
+    return {key: getattr(variable, key) for key in ("label", "position", "comments", "properties")}
 
 
 def _check_rows(variables: list[Variable]) -> None:

@@ -112,7 +112,7 @@ class Variable(Displayed):
 def _are_names(texts: Any) -> bool:
     """Whether these are names in a definite order, which a set or a generator lacks."""
     try:
-        joinable = len(texts) <= len("".join(texts))
-        return joinable and all(texts) and type(texts) not in (str, set, frozenset)
+        "".join(texts)  # the quickest test that all are text
+        return hasattr(texts, "__len__") and type(texts) not in (str, set, frozenset) and all(texts)
     except TypeError:
         return False

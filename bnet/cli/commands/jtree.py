@@ -78,6 +78,8 @@ def command(
     if steps or tables or findings:
         from bnet.cli.reports.steps import cliques
 
-        shown = {"steps": steps, "tables": tables or bool(findings)}
-        report = cliques.extended(report, network, tree, findings, run.engine, **shown)
+        tables = tables or bool(findings)
+        report = cliques.extended(
+            report, network, tree, findings, run.engine, steps=steps, tables=tables
+        )
     run.emit(report)

@@ -99,8 +99,9 @@ def command(
         except (ImpossibleError, LimitError) as error:
             return error
 
-    shared = query_all(network, questions, engine=run.engine)
-    results = shared if method == "auto" else map(by_method, questions)
+    results: Iterator[AnyAnswer | BnetError] = map(by_method, questions)
+    if method == "auto":
+        results = query_all(network, questions, engine=run.engine)
     status = 0
 
     def each_report() -> Iterator[Report]:

@@ -8,7 +8,6 @@ and Jordan, 1999).
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
@@ -77,8 +76,13 @@ class _Loopy:
         if Dag({name: network[name].parents for name in relevant}).is_polytree():
             # Sent in the right order, the messages settle after one sweep each way.
             tree = Network(each for each in network if each.name in relevant)
-            limits: dict[str, Any] = {"max_memory": self.max_memory, "repeats": self.repeats}
-            exact = Textbook(self.name, METHODS["polytree"], steps=self.steps, **limits)
+            exact = Textbook(
+                self.name,
+                METHODS["polytree"],
+                max_memory=self.max_memory,
+                repeats=self.repeats,
+                steps=self.steps,
+            )
             return exact.marginals(tree, targets, evidence)
         small = network.decomposed
         held = sum(small[name].table.size for name in small.dag.ancestors(relevant))

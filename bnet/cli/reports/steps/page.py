@@ -142,7 +142,9 @@ def _divided(step: Normalised, page: Page) -> Iterator[Block]:
     question = page.question
     yield from section("Divide")
     if not step.joint.scope:
-        above, below, ratio = (number(factor.log_total) for factor in vars(step).values())
+        above, below, ratio = (
+            number(f.log_total) for f in (step.joint, step.total, step.posterior)
+        )
         yield equation(Math(str(question)), Math(above, " / ", below), ratio)
         return
     given = [*question.conditions], [*map(str, question.findings)]
