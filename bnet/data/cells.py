@@ -36,7 +36,8 @@ class Reading:
     decimal: str = ""  # "." or ",", where the cells leave it in doubt
 
     def __post_init__(self) -> None:
-        if str in map(type, (self.missing, self.keep, self.literal, self.columns)):
+        lists = self.missing, self.keep, self.literal, self.columns
+        if any(isinstance(each, str) for each in lists):
             raise InputError("missing, keep, literal and columns are lists of texts, not one text")
         if self.decimal not in ("", ".", ","):
             raise InputError(f"the decimal mark is '.' or ',', not '{self.decimal}'")

@@ -15,7 +15,9 @@ from bnet.errors import InputError, require
 from bnet.factors.indexing import Indices, code_type
 from bnet.model.network import Network
 
-COUNT_TITLE = re.compile(r"(?i)freq(uency|s|\.)?|count(s|\(\*\))?|num_?cases|n|weights?|wt|anzahl")
+COUNT_TITLE = re.compile(
+    r"(?i)freq(uency|s|\.)?|count(s|\(\*\))?|cnt|num_?cases|n|weights?|wt|anzahl"
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -247,6 +247,7 @@ CROSSED = "yes,yes,30\nyes,no,10\nno,yes,6\nno,no,54\n"
         ("A,B\n" + SIX + "# second batch,\n" + SIX, [], "row 7"),
         ("A,B\n" + SIX + "B,A\n" + SIX, [], "repeats the header"),
         ("\ufeffA,B\n" + SIX + "\ufeffA,B\n" + SIX, [], "repeats the header"),
+        ("A,B,cnt\nyes,yes,30\nyes,no,10\nno,no,54\n", [], "--weights cnt"),
         ("A,B,size\n" + CROSSED, ["--arcs", "A->B"], "--weights size"),
         ("V,F,len\n" + CROSSED, ["--structure", "asia"], "--weights len"),
         ("A,B,Freq\n" + CROSSED.replace("10", ""), [], "--weights Freq"),
