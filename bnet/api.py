@@ -44,6 +44,7 @@ from bnet.errors import (
 )
 from bnet.expectations.running import Outcome as Outcome, run_expectations as run_expectations
 from bnet.expectations.writing import junit as junit, update_expectations as update_expectations
+from bnet.factors.mixture import Mixture as Mixture
 from bnet.formats import (
     convert as convert,
     dumps as dumps,
@@ -94,6 +95,7 @@ from bnet.model.cpd import CPD as CPD, Tabular as Tabular
 from bnet.model.decision import Decision as Decision, Utility as Utility
 from bnet.model.dynamic import DynamicNetwork as DynamicNetwork, unroll as unroll
 from bnet.model.gates import Deterministic as Deterministic, NoisyMax as NoisyMax
+from bnet.model.gaussian import LinearGaussian as LinearGaussian
 from bnet.model.network import Network as Network
 from bnet.model.question import Finding as Finding, Question as Question
 from bnet.model.variable import Variable as Variable

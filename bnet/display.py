@@ -1,5 +1,6 @@
 """How a result of the library prints, and shows in a notebook."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -46,6 +47,17 @@ class Displayed:
         )
         table = "".join(f"<tr>{line}</tr>" for line in lines)
         return f'<div class="tex2jax_ignore"><b>{escape(title)}</b><table>{table}</table></div>'
+
+
+def spread_text(value: float, sd: float, digits: int = 3) -> str:
+    """A value to the decimal place at which its standard deviation has so many digits."""
+    if not sd:
+        return f"{value:.12g}"
+    unit = math.floor(math.log10(sd))
+    if -6 < unit < 10 and abs(value) < 1e13:
+        return f"{value:z.{max(0, digits - 1 - unit)}f}"
+    size = math.floor(math.log10(abs(value) or sd / 10**digits))
+    return f"{value:.{min(size - unit + digits, 15)}g}" if size - unit + digits > 0 else "0"
 
 
 def cell_text(cell: object) -> str:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _CONTROL = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _FORMULA = re.compile(r"'*(?![-+]?[0-9.]+([eE][-+]?[0-9]+)?\Z)\s*[-+=@\t\r]")
@@ -59,6 +59,15 @@ def bar(share: float, cells: int, ascii_only: bool = False, tips: str = " ▏▎
         return "#" * round(share * cells)
     whole, part = divmod(round(share * cells * 8), 8)
     return "█" * whole + tips[part].strip()
+
+
+def sparkline(heights: Sequence[float]) -> str:
+    """A glyph for each height, to the scale of the tallest. A very low one shows only as a peak."""
+    top, glyphs = max(heights), []
+    for place, height in enumerate(heights):
+        least = 1e-3 if height == max(heights[max(0, place - 1) : place + 2]) else 0.04
+        glyphs.append(" ▁▂▃▄▅▆▇█"[math.ceil(8 * height / top - 1e-9) * (height > least * top)])
+    return "".join(glyphs)
 
 
 def printable(text: str) -> str:

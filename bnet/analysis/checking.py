@@ -19,6 +19,7 @@ from bnet.model.decision import Utility
 from bnet.model.dynamic import as_written
 from bnet.model.evidence import at_random
 from bnet.model.gates import Gate
+from bnet.model.gaussian import LinearGaussian
 from bnet.model.network import Network
 from bnet.source import FilePath
 from bnet.text import count, listing
@@ -70,8 +71,11 @@ def _rescaled(draft: Draft) -> Iterator[tuple[int, str]]:
 
 def _warnings(draft: Draft, network: Network) -> Iterator[tuple[int, str]]:
     network = as_written(network)
+
     # Over time, a state or a decision may matter in ways that one slice does not show.
-    for name, states in impossible_states(at_random(network)).items() if not draft.slices else ():
+    for name, states in (
+        impossible_states(at_random(network.discrete)).items() if not draft.slices else ()
+    ):
         never = listing(f"{name}={state}" for state in states)
         if name in draft.nodes and network[name].cpd.free_parameters + len(network[name].parents):
             yield draft.nodes[name].at, f"{never} can never occur"
@@ -87,12 +91,13 @@ def _warnings(draft: Draft, network: Network) -> Iterator[tuple[int, str]]:
                 yield draft.nodes[name].at, f"the decision {name} {problem}"
             continue
         for parent in _idle_parents(network, name):
-            problem = f"has no effect on {name}: the rows are the same for all its states"
-            yield draft.families[name].at, f"the parent {parent} {problem}"
+            why = "the rows are the same for all its states"
+            why = "its coefficient is 0" if parent in network.continuous else why
+            yield draft.families[name].at, f"the parent {parent} has no effect on {name}: {why}"
 
 
 def _idle_parents(network: Network, name: str) -> Iterator[str]:
-    cpd, parents = network[name].cpd, network[name].parents
+    cpd, (parents, regressors) = network[name].cpd, network.parents_by_kind(name)
     if (
         isinstance(cpd, Gate)
         and not isinstance(cpd, Utility)
@@ -102,10 +107,14 @@ def _idle_parents(network: Network, name: str) -> Iterator[str]:
         yield from (parent for place, parent in enumerate(parents) if place not in used)
         return
     earlier = 1  # the settings of the parents before this one
-    rows = cpd.outcomes + 1.0 if isinstance(cpd, Utility) else network[name].table
-    for parent in network[name].parents:
+    if isinstance(cpd, LinearGaussian):
+        rows = cpd.rows
+        yield from (each for column, each in enumerate(regressors, 1) if not rows[:, column].any())
+    else:
+        rows = cpd.outcomes + 1.0 if isinstance(cpd, Utility) else network[name].table
+    for parent in parents:
         table = rows.reshape(earlier, network.sizes[parent], -1)
-        if (abs(table - table[:, :1]) <= _SAME * table).all():
+        if (abs(table - table[:, :1]) <= _SAME * abs(table)).all():
             yield parent
         earlier *= network.sizes[parent]
 

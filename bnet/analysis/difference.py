@@ -213,7 +213,9 @@ def compare(old: Network, new: Network, tolerance: float = 0.0) -> Difference:
         alike = before.parents == after.parents and restated.isdisjoint(new.dag.family(name))
         if alike and before.cpd == after.cpd:
             continue
-        if before.kind != after.kind:
+        if not (before.states or after.states):
+            found.rules.extend(_regression_changes(old, new, name, tolerance))
+        elif before.kind != after.kind or not (before.states and after.states):
             found.rules.append(RuleChange(name, *(_rule(each, name) for each in (old, new))))
         elif after.kind != "chance":
             found.utilities.extend(_utility_changes(old, new, name, tolerance))
@@ -241,6 +243,30 @@ def _rule(network: Network, name: str) -> str | None:
     if network[name].kind != "chance":
         return f"a {network[name].kind}"
     return " ".join(rule_of(network, name)) or None
+
+
+def _regression_changes(
+    old: Network, new: Network, name: str, tolerance: float
+) -> Iterator[RuleChange]:
+    """The rows of a continuous variable that differ. Here too the tolerance is relative."""
+    from bnet.formats.gaussians import bif_rows
+    from bnet.model.gaussian import regressions_of
+
+    def rows(network: Network) -> dict[frozenset[tuple[str, str]], tuple[dict[str, float], str]]:
+        discrete, continuous = network.parents_by_kind(name)
+        keys = (frozenset(zip(discrete, x, strict=True)) for x in network.settings(discrete))
+        titles, numbers = ["", *continuous, name], regressions_of(network[name]).tolist()
+        named = (dict(zip(titles, row, strict=True)) for row in numbers)
+        return dict(zip(keys, zip(named, bif_rows(network, name), strict=True), strict=True))
+
+    before, after = rows(old), rows(new)
+    for key in before | after:
+        (was, old_text), (now, new_text) = (
+            x.get(key, ({}, "no such row")) for x in (before, after)
+        )
+        pairs = ((was.get(title, 0), now.get(title, 0)) for title in was | now)
+        if not (was and now and all(isclose(*pair, rel_tol=tolerance + _NOISE) for pair in pairs)):
+            yield RuleChange(name, old_text, new_text)
 
 
 def _order_change(old: Network, new: Network) -> Iterator[RuleChange]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import TypeAlias
 
 from bnet.analysis.difference import Difference, check_versions, compare
@@ -23,7 +24,7 @@ _NOISE = 1e-9  # relative; the two networks may be summed in different orders
 
 @dataclass(frozen=True, slots=True)
 class Shift:
-    """One probability of an answer, before and after. None is undefined."""
+    """One probability of an answer, or a mean or an sd, before and after. None is undefined."""
 
     assignment: Mapping[str, str]
     given: Mapping[str, str]
@@ -31,14 +32,24 @@ class Shift:
     new: float | None
     old_log10: float | None  # as in an Answer: right where the probability underflows
     new_log10: float | None
+    sd: float | None = None  # the larger of the two, if this is a continuous variable's mean or sd
 
     @property
     def change(self) -> float | None:
         return None if self.old is None or self.new is None else self.new - self.old
 
+    @property
+    def size(self) -> float:
+        """How far it moved: a mean or an sd in standard deviations."""
+        return abs(self.change or 0) / (self.sd or 1)
+
     def exceeds(self, tolerance: float) -> bool:
         if self.old is None or self.new is None:
             return self.old != self.new
+        if self.sd is not None:
+            return self.size > tolerance + _NOISE and not math.isclose(
+                self.old, self.new, rel_tol=1e-13
+            )
         if not tolerance and not (self.old and self.new):  # 0 may be an underflow
             return not math.isclose(self.old_log10 or 0, self.new_log10 or 0) or bool(self.change)
         return abs(self.new - self.old) > tolerance + _NOISE * max(abs(self.old), abs(self.new))
@@ -78,7 +89,11 @@ def effect(
     for key, row in (after.rows | before.rows).items():
         if not asked.everything or all(name in old and name in new for name in row.assignment):
             (was, old_log10), (now, new_log10) = before.value(*key), after.value(*key)
-            shifts.append(Shift(row.assignment, row.given, was, now, old_log10, new_log10))
+            sd = max((each.sds[key] for each in (before, after) if key in each.sds), default=None)
+            was, now = (
+                x if sd is None or key in v.sds else None for x, v in ((was, before), (now, after))
+            )
+            shifts.append(Shift(row.assignment, row.given, was, now, old_log10, new_log10, sd))
     shifts = sorted((shift for shift in shifts if shift.exceeds(tolerance)), key=_rank)
     return Effect(asked, shifts, *(str(v.error) if v.error else None for v in (before, after)))
 
@@ -140,6 +155,7 @@ class _Version:
         self, network: Network, question: str, evidence: EvidenceLike, engine: Engine | None
     ) -> None:
         self.rows: dict[tuple[_Key, _Key], Row] = {}
+        self.sds: dict[tuple[_Key, _Key], float] = {}
         self.error: Exception | None = None
         try:
             answer = query(network, question, evidence, engine=engine)
@@ -149,6 +165,10 @@ class _Version:
             self.question = answer.question
             for row in answer.entries():
                 self.rows[frozenset(row.assignment.items()), frozenset(row.given.items())] = row
+            for (name, given, mixture), kind in product(answer.densities, ("mean", "sd")):
+                key = frozenset([(name, kind)]), frozenset(given.items())
+                self.rows[key] = Row({name: kind}, given, mixture and getattr(mixture, kind), None)
+                self.sds[key] = mixture.sd if mixture else 0.0
         self._possible = {key[1] for key, row in self.rows.items() if row.probability is not None}
 
     def value(self, assignment: _Key, given: _Key) -> tuple[float | None, float | None]:
@@ -160,4 +180,4 @@ class _Version:
 
 def _rank(shift: Shift) -> float:
     """Becoming undefined is the largest move. Rounding keeps noise from breaking a tie."""
-    return -math.inf if shift.change is None else -float(f"{abs(shift.change):.6e}")
+    return -math.inf if shift.change is None else -float(f"{shift.size:.6e}")

@@ -69,7 +69,7 @@ def explain(
     engine: Engine | None = None,
 ) -> Explanation:
     """Weigh each finding's part in the posterior. Interventions hold throughout, unweighed."""
-    question, engine = as_question(network, question, evidence), as_engine(engine)
+    question, engine = as_question(network, question, evidence, "explain"), as_engine(engine)
     with enter_hypothesis(network, question, engine) as (network, weights):
         question = hypothesis(network, question, weights, engine)
         findings = _distinct(question.findings)

@@ -72,7 +72,7 @@ def observe_next(
     engine: Engine | None = None,
 ) -> Advice:
     """Rank by mutual information: the variables `among`, those with `costs`, or all unobserved."""
-    question, engine = as_question(network, question, evidence), as_engine(engine)
+    question, engine = as_question(network, question, evidence, "next"), as_engine(engine)
     targets = [*question.targets, *(each.variable for each in question.events)]
     with enter_hypothesis(network, question, engine) as (network, weights):
         prices = _prices(network, question, targets, among, costs)

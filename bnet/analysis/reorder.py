@@ -36,12 +36,14 @@ def reorder(network: Network, order: Sequence[str], *, engine: Engine | None = N
     """
     order = _completed(network, order)
     network.check_no_decisions()
+    network.check_discrete("reorder")
     parents = _changed_parents(network, order)
     # A parent with one state needs no axis, and NumPy has only 64 to give.
     families = [(*(p for p in parents[n] if network.sizes[p] > 1), n) for n in parents]
     variables = {name: network[name] for name in order}
     uniform_rows = {}
-    for name, joint in zip(parents, log_joints(network, families, as_engine(engine)), strict=True):
+    joints = log_joints(network, families, {}, as_engine(engine))
+    for name, joint in zip(parents, joints, strict=True):
         logs = joint.reshape(-1, network.sizes[name])
         impossible = logs.max(axis=1) == -np.inf
         rows = Factor.of_logs(("row", "state"), np.where(impossible[:, None], 0.0, logs))

@@ -70,7 +70,7 @@ def sensitivity(
     A `relative` spread is a share of the entry's distance from 0 or 1, whichever is nearer.
     `want` is a bound such as ">= 0.2".
     """
-    question, engine = as_question(network, question, evidence), as_engine(engine)
+    question, engine = as_question(network, question, evidence, "sensitivity"), as_engine(engine)
     bound = None if want is None else _bound(want)
     check_type("spread", spread, int, float, type(None))
     check_number("top", 1 if top is None else top, 1, whole=True)

@@ -105,6 +105,7 @@ def jtree(
     check_number("optimize", optimize, 0, 86_400)
     first = [*dict.fromkeys(as_names(network, order))]
     network.check_no_decisions()
+    network.check_discrete("a junction tree")
     dag, sizes = network.dag, network.sizes
     tree = junction_tree(dag, sizes, first, heuristic)
     if not optimize:

@@ -138,8 +138,8 @@ class Invocation:
         return list(self.completed(network, [Question()])[0].findings)
 
     def question(self, net: str, text: str) -> tuple[Network, Question]:
-        """A network, and a question about it with all the findings."""
-        network = self.load(net)
+        """A discrete network, and a question about it with all the findings."""
+        (network := self.load(net)).check_discrete(str(click.get_current_context().info_name))
         return network, self.completed(network, [parse_question(network, text)])[0]
 
     def completed(self, network: Network, questions: list[Question]) -> list[Question]:

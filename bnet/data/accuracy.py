@@ -169,6 +169,42 @@ class Accuracy:
         return posteriors, counts
 
 
+class Errors:
+    """How far the predicted means of a continuous variable are from the truth."""
+
+    def __init__(self) -> None:
+        self.rows, self._mean, self._spread, self._sums = 0, 0.0, 0.0, np.zeros(3)
+
+    def add(
+        self, truth: Any, posteriors: Array, which: Indices, weights: Array | None = None
+    ) -> None:
+        """As `Accuracy.add`, where the posteriors are a line of means and a line of sds."""
+        weights, (means, sds) = (
+            np.ones(len(truth)) if weights is None else weights,
+            posteriors[:, which],
+        )
+        if rows := float(weights.sum()):
+            self._sums += np.array([(truth - means) ** 2, abs(truth - means), sds**2]) @ weights
+            mean, total = float(truth @ weights) / rows, self.rows + rows
+            self._spread += float((truth - mean) ** 2 @ weights)
+            self._spread += (mean - self._mean) ** 2 * rows * self.rows / total
+            self._mean += (mean - self._mean) * rows / total
+            self.rows = _whole(total)
+
+    def __repr__(self) -> str:
+        return f"Errors(rows={self.rows}, {self.figures})"
+
+    @property
+    def figures(self) -> dict[str, float | None]:
+        """The root mean square and mean absolute errors, the former as the model expects it, and
+        that of always giving these rows' mean.
+        """
+        squares, sizes, variances = (self._sums / (self.rows or 1)).tolist()
+        found = {"rmse": squares**0.5, "mae": sizes, "expected_rmse": variances**0.5}
+        found["baseline_rmse"] = (self._spread / (self.rows or 1)) ** 0.5
+        return {key: value if self.rows else None for key, value in found.items()}
+
+
 def _auc(scores: Array, positives: Array, negatives: Array) -> float:
     """The chance that a positive row scores above a negative one. A tie counts half."""
     ranks = np.unique(scores, return_inverse=True)[1]

@@ -1,8 +1,9 @@
 """One row of a table of cases, as findings."""
 
+import math
 from typing import Any
 
-from bnet.data.cells import MISSING, UNKNOWN, Reading, codebooks
+from bnet.data.cells import MISSING, UNKNOWN, Reading, codebooks, numbers_in
 from bnet.data.header import find_columns, match_columns
 from bnet.data.numbers import DecimalMark
 from bnet.errors import InputError, check_number, check_type, require
@@ -38,6 +39,12 @@ def read_case(
     findings = []
     for name, book in codebooks(network, places, reading).items():
         texts, cells = columns[name]
+        if not book.states:
+            [value] = numbers_in([text := texts[cells[index]]], reading, decimal.mark).tolist()
+            if abs(value) == math.inf:
+                raise InputError(f"{where}: {name} needs a number, not '{text[:80]}'")
+            findings += [] if math.isnan(value) else [Finding.at(network[name], value)]
+            continue
         if (state := book.code(text := texts[cells[index]], decimal.mark)) == UNKNOWN:
             problem = f"{name} has no state '{text[:80]}'; its states are {listing(book.states)}"
             raise InputError(f"{where}: {problem}")

@@ -1,5 +1,6 @@
 """From cells to states. A column has few distinct texts, so each is looked at only once."""
 
+import math
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ import numpy as np
 
 from bnet.data.numbers import DecimalMark, number
 from bnet.errors import InputError
-from bnet.factors.indexing import Indices, code_type
+from bnet.factors.indexing import Array, Indices, code_type
 from bnet.model.network import Network
 from bnet.model.scale import Scale, scale_of
 from bnet.text import listing, spreadsheet_safe
@@ -120,6 +121,16 @@ def codebooks(network: Network, names: Iterable[str], reading: Reading) -> dict[
     return {v.name: Codebook(v.states, reading, v.state_values) for v in variables}
 
 
+def numbers_in(texts: Iterable[str], reading: Reading, mark: str) -> Array:
+    """The number in each text, with NaN for a gap, and infinity for what is neither."""
+    gaps = {"", *MISSING_MARKS, *(meaning(text, mark) for text in reading.missing)}
+    other = math.nan if reading.allow_unseen else math.inf
+    keys = (meaning(text.lower(), mark) for text in texts)
+    return np.array(
+        [math.nan if x in gaps else other if isinstance(x, str) else float(x) for x in keys]
+    )
+
+
 def respellings(books: Mapping[str, Codebook]) -> list[str]:
     """Notes on the cells of these columns that were read as something else than they spell."""
     columns: dict[tuple[str, str], list[str]] = {}
@@ -140,6 +151,7 @@ class CaseColumn:
     cells: Indices = field(default_factory=lambda: np.zeros(0, np.int8))  # indices into `texts`
     declared: bool = False  # a categorical: its texts are its states, in order
     book: Codebook | None = None  # that of the latest `codes`
+    numbers: Array | None = None  # in place of texts and cells, for a continuous variable
 
     @cached_property
     def counts(self) -> Indices:

@@ -29,7 +29,8 @@ class Chunk(NamedTuple):
     faults: dict[int, str]  # by row: why its cells cannot be trusted to be in their columns
 
 
-Variables: TypeAlias = Mapping[int, Sequence[str]]  # the columns of variables, and any known states
+# The columns of variables, each with any known states, or None if its cells may all differ.
+Variables: TypeAlias = Mapping[int, Sequence[str] | None]
 Chunks: TypeAlias = Callable[[Variables], Iterator[Chunk]]
 
 
@@ -136,8 +137,9 @@ class _Parser:
 
     def _by_pyarrow(self, lines: bytes) -> Any:
         dialect, few_texts = self.dialect, pa.dictionary(pa.int32(), pa.string())
+        coded = {place for place, states in self.variables.items() if states is not None}
         types = {
-            str(p): few_texts if p in self.variables or p >= len(dialect.header) else pa.string()
+            str(p): few_texts if p in coded or p >= len(dialect.header) else pa.string()
             for p in range(dialect.width)
         }
         table = pyarrow.csv.read_csv(
@@ -165,7 +167,7 @@ class _Parser:
             return None
         plain = [row for row, lines in found if len(lines) == 1 and len(row) >= self.dialect.width]
         known = {
-            place: {*map(meaning, {"", *states, *(row[place] for row in plain)})}
+            place: {*map(meaning, {"", *(states or ()), *(row[place] for row in plain)})}
             for place, states in (self.variables.items() if len(plain) < len(found) else ())
         }
         rows = [
@@ -230,7 +232,7 @@ class _Parser:
         for place, states in self.variables.items():
             cell = row[place] if place < len(row) else ""
             if "\n" in cell and cell.count(separator) >= width - 1:
-                return tidy(cell) not in map(tidy, states)
+                return tidy(cell) not in map(tidy, states or ())
         split = [line.replace('"', "").split(separator) for line in lines if line.strip()]
         if len(split) < 2 or any(len(cells) != width for cells in split):
             return False

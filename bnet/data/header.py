@@ -15,7 +15,7 @@ from bnet.text import listing
 LEFT_OUT = "left_out"  # a network's property: columns that it was not made of, though it had them
 _ALIKE = 0.75  # one slip in a name of four letters
 _COMPARISONS = 20_000  # of titles with names; in a wider table, only of those that sort alike
-_NO_MISTAKE = re.compile(r"(?i)id|sequence|status|log10_evidence|.*_predicted|P\(.*\)")
+_NO_MISTAKE = re.compile(r"(?i)id|sequence|status|log10_evidence|.*_predicted|(P|sd)\(.*\)")
 
 
 def variable_finder(network: Network) -> Callable[[str], str | None]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,10 @@ _MOST_UNROLLED = 500  # slices; a longer sequence is drawn step by step
 
 
 class CaseBlock(dict[str, Indices]):
-    """Some cases: for each variable an array of indices into its `states`, with -1 for a blank."""
+    """Some cases: for each variable an array of indices into its `states`, with -1 for a blank.
+
+    A continuous variable has its numbers instead, with NaN for a blank.
+    """
 
     states: Mapping[str, Sequence[str]]
 
@@ -56,14 +59,14 @@ class Sample(Displayed):
 
     def __iter__(self) -> Iterator[CaseBlock]:
         rng, blanks = forward.generator(self.seed), forward.generator(self.seed, 1)
-        kinds = {name: code_type(len(states)) for name, states in self.states.items()}
+        kinds = {name: code_type(len(own)) if own else float for name, own in self.states.items()}
         for drawn in self._blocks(rng):
             block = CaseBlock((name, drawn[name].astype(kind)) for name, kind in kinds.items())
             block.states = self.states
             for name in drawn if self.missing else ():
                 blank = blanks.random(len(drawn[name])) < self.missing  # for hidden variables too
                 if name in block and name not in self._whole:
-                    np.putmask(block[name], blank, -1)
+                    np.putmask(block[name], blank, -1 if self.states[name] else np.nan)
             yield block
 
     def save(self, path: FilePath) -> None:
@@ -82,10 +85,14 @@ class Sample(Displayed):
         return self.to_arrow().to_pandas()
 
     def _display(self) -> Display:
-        labels = {name: np.array([*states, ""]) for name, states in self.states.items()}
-        blocks = (zip(*(labels[n][block[n]] for n in labels), strict=True) for block in self)
+        def cells(name: str, column: Indices) -> Iterable[object]:
+            if states := self.states[name]:
+                return np.array([*states, ""])[column]
+            return (x if x == x else "" for x in column.tolist())
+
+        blocks = (zip(*starmap(cells, block.items()), strict=True) for block in self)
         title = f"{count(self.count, 'case')}, with seed {self.seed}"
-        return Display(title, list(labels), chain.from_iterable(blocks))
+        return Display(title, list(self.states), chain.from_iterable(blocks))
 
 
 def sample(
@@ -113,7 +120,9 @@ def sample(
     question = Question(findings=tuple(findings), everything=True)
     network, following = without_decisions(network, question, engine)
     draw = forward.draw_cases(network, findings, engine)
-    size = forward.block_size(len(at_random(network).decomposed) + len(network.utilities))
+
+    size = len(at_random(network.discrete).decomposed) + len(network.utilities)
+    size = forward.block_size(size + 32 * len(network.continuous))
 
     def blocks(rng: np.random.Generator) -> Iterator[Cases]:
         return (draw(portion, rng) for portion in forward.portions(count, size))
@@ -141,7 +150,9 @@ def sample_sequences(
     check_number("the number of slices", slices, 1, whole=True)
     if any(name.casefold() == SEQUENCE for name in columns.variables):
         raise InputError(f"the sequences need a column called {SEQUENCE}; rename that variable")
-    stepwise = slices > _MOST_UNROLLED and not (given or network.decisions or network.utilities)
+    stepwise = slices > _MOST_UNROLLED and not (
+        given or network.decisions or network.utilities or network.continuous
+    )
     unrolled = unroll(network, 1 if stepwise else slices)
     wide = sample(unrolled, count, given, missing=missing, seed=seed, engine=engine)
     shown = [name for name in columns.variables if name not in hidden]
@@ -178,9 +189,11 @@ def _all_states(column: Variable, copies: Iterable[Variable | None]) -> list[str
 def _stacked(cases: Cases, copies: Sequence[Variable | None], states: Sequence[str]) -> Indices:
     """One column, in which each case has a row for each copy."""
     index = {state: number for number, state in enumerate(states)}
-    table = np.full((case_count(cases), len(copies)), -1)
+    table = np.full((case_count(cases), len(copies)), -1 if states else np.nan)
     for slice_number, each in enumerate(copies):
-        if each:
+        if each and not states:
+            table[:, slice_number] = cases[each.name]
+        elif each:
             table[:, slice_number] = np.take(
                 [*map(index.__getitem__, each.states)], cases[each.name]
             )

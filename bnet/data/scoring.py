@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from bnet.budget import Budget, Progress
-from bnet.data.accuracy import Accuracy, Threshold, predicted
+from bnet.data.accuracy import Accuracy, Errors, Threshold, predicted
 from bnet.data.cells import MISSING, UNKNOWN, Reading, codebooks, respellings
 from bnet.data.delimited import Chunk
 from bnet.data.files import Stream, texts_of
@@ -16,7 +16,8 @@ from bnet.data.header import find_columns, match_columns
 from bnet.data.numbers import DecimalMark
 from bnet.data.tally import Tally
 from bnet.factors.indexing import Array, Indices, Mask, code_type
-from bnet.inference.cases import CaseSolver
+from bnet.inference.answers import atom_remark
+from bnet.inference.cases import case_solver
 from bnet.model.network import Network
 from bnet.text import printable
 
@@ -56,21 +57,33 @@ class Scoring:
         self.copied_titles = _apart([header[place] for place in self.copied], self.own_titles)
         self.titles = self.copied_titles + self.own_titles
         judged = (name for name in targets if name in self.places)
-        truths = {name: Accuracy(network[name].states, thresholds.get(name)) for name in judged}
+        truths = {
+            name: Errors()
+            if name in network.continuous
+            else Accuracy(network[name].states, thresholds.get(name))
+            for name in judged
+        }
         self.tally = Tally(self.observed, self.copied_titles, truths)
-        self._books = codebooks(network, self.places, reading)
-        self._solver = CaseSolver(network, targets, self.observed, budget)
+        self._reading = reading
+        self._books = codebooks(network, (n for n in self.places if network[n].states), reading)
+        self._solver = case_solver(network, targets, self.observed, budget)
         states = max([network.sizes[name] for name in self.observed], default=1)
-        self._known: Indices = np.zeros((0, len(self.observed)), code_type(states))
-        self._answers: Array = np.zeros((sum(network.sizes[name] for name in targets) + 1, 0))
+        kind = float if network.continuous else code_type(states)
+        self._known: Indices = np.zeros((0, len(self.observed)), kind)
+        self._lines = {name: len(network[name].states) or 2 for name in targets}
+        self._answers: Array = np.zeros((sum(self._lines.values()) + 1, 0))
 
     def _titles(self, target: str) -> list[str]:
         states = self.network[target].states
-        return [f"{target}_predicted", *(f"P({target}={state})" for state in states)]
+        return [f"{target}_predicted", *([f"P({target}={x})" for x in states] or [f"sd({target})"])]
 
     def _blocks(self, stream: Stream) -> Iterator[Chunk]:
-        yield from stream.blocks({p: self.network[name].states for name, p in self.places.items()})
+        yield from stream.blocks(
+            {p: self.network[n].states or None for n, p in self.places.items()}
+        )
         self.tally.notes += [*stream.notes, *respellings(self._books)]
+        if on_atoms := getattr(self._solver, "on_atoms", ()):
+            self.tally.notes.append(atom_remark(sorted(on_atoms)))
 
     def score(self, stream: Stream, progress: Progress = lambda *_: None) -> Iterator[Scored]:
         """A block at a time, or less where the targets have so many states that it would swell."""
@@ -91,9 +104,23 @@ class Scoring:
     def _decoded(self, block: Chunk) -> tuple[dict[str, Indices], dict[int, str]]:
         """Each variable's states, and the rows that have a fault."""
         faults = dict(block.faults)
-        cells = {name: texts_of(block.rows.column(place)) for name, place in self.places.items()}
+        columns = {name: block.rows.column(place) for name, place in self.places.items()}
+        cells = {name: texts_of(columns.pop(name)) for name in self._books}
         self._decimal.see(text for texts, _ in cells.values() for text in texts)
-        return {name: self._codes(name, *cells[name], faults) for name in self.places}, faults
+        numbers = self._numbers(columns, faults) if columns else {}
+        return {name: self._codes(name, *cells[name], faults) for name in cells} | numbers, faults
+
+    def _numbers(self, columns: Mapping[str, Any], faults: dict[int, str]) -> dict[str, Any]:
+        """The values of the continuous variables. A cell that is no number adds to the faults."""
+        from bnet.data.measurements import no_number, numbers_of, see_marks
+
+        for column in columns.values():
+            see_marks(column, self._decimal)
+        numbers = {n: numbers_of(x, self._reading, self._decimal.mark) for n, x in columns.items()}
+        for name, values in numbers.items():
+            for row in np.flatnonzero(values == np.inf).tolist():
+                faults.setdefault(row, no_number(name, columns[name], row))
+        return numbers
 
     def _score(self, block: Chunk, progress: Callable[[float], None]) -> Scored:
         codes, faults = self._decoded(block)
@@ -104,7 +131,11 @@ class Scoring:
         lines = np.array([codes[name] for name in self.observed], self._known.dtype)
         answers, which = self._answer(lines.reshape(len(lines), sound.sum()).T, progress)
         self._judge(answers, which, codes)
-        self.tally.empty += int((lines.max(axis=0) == MISSING).sum()) if len(lines) else 0
+        if self.network.continuous:
+            gaps = [_gaps(codes[name]) for name in self.observed]
+            self.tally.empty += int(np.all(gaps, axis=0).sum()) if gaps else 0
+        elif len(lines):
+            self.tally.empty += int((lines.max(axis=0) == MISSING).sum())
         copied = [block.rows.column(place) for place in self.copied]
         return self._scored(copied, answers, which, sound, faults)
 
@@ -123,13 +154,13 @@ class Scoring:
         """For each target, its lines of the answers, and the state predicted in each."""
         start = 0
         for name in self.targets:
-            posterior = answers[start : (start := start + self.network.sizes[name])]
+            posterior = answers[start : (start := start + self._lines[name])]
             yield name, posterior, predicted(posterior, self.thresholds.get(name))
 
     def _judge(self, answers: Array, which: Indices, codes: dict[str, Indices]) -> None:
         for name, posterior, _ in self._posteriors(answers):
             if name in codes:
-                known = (codes[name] != MISSING) & (answers[-1, which] > -np.inf)
+                known = ~_gaps(codes[name]) & (answers[-1, which] > -np.inf)
                 self.tally.accuracies[name].add(codes[name][known], posterior, which[known])
 
     def _columns(self, answers: Array, reasons: list[str]) -> Any:
@@ -138,10 +169,12 @@ class Scoring:
         blank = status != 1
         columns = []
         for name, posterior, best in self._posteriors(answers):
-            states = pa.array(best, mask=blank | (best < 0))
-            columns.append(pa.DictionaryArray.from_arrays(states, self.network[name].states))
+            if states := self.network[name].states:
+                codes = pa.array(best, mask=blank | (best < 0))
+                columns.append(pa.DictionaryArray.from_arrays(codes, states))
             columns += [pa.array(line, mask=blank) for line in posterior]
-        columns.append(pa.array(np.minimum(answers[-1], 0) / math.log(10), mask=blank))
+        logs = answers[-1] if self.network.continuous else np.minimum(answers[-1], 0)
+        columns.append(pa.array(logs / math.log(10), mask=blank))
         columns.append(pa.DictionaryArray.from_arrays(status, ["impossible", "ok", *reasons]))
         return pa.record_batch(columns, names=self.own_titles)
 
@@ -174,6 +207,10 @@ class Scoring:
             self._known, self._answers = known[:room].copy(), answers[:, :room].copy()
         used = np.bincount(which[old:], minlength=len(known)) > 0
         return answers[:, used], (used.cumsum() - 1)[which[old:]]
+
+
+def _gaps(cells: Indices) -> Mask:
+    return np.asarray(np.isnan(cells) if cells.dtype == float else cells == MISSING)
 
 
 def _distinct_rows(rows: Indices) -> tuple[Indices, Indices]:

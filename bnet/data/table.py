@@ -1,7 +1,7 @@
 """A whole table of cases in memory, at about a byte a cell."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -16,6 +16,7 @@ from bnet.errors import InputError, require
 from bnet.factors.indexing import Indices, code_type
 from bnet.model.network import Network
 
+ALL = "all"
 COUNT_TITLE = re.compile(
     r"(?i)freq(uency|s|\.)?|count(s|\(\*\))?|cnt|num_?cases|n|weights?|wt|anzahl"
 )
@@ -38,11 +39,13 @@ def read_cases(
     ignore: Sequence[str] = (),
     weights: str | None = None,
     by: str | Literal[False] | None = False,
+    continuous: Sequence[str] = (),
 ) -> CaseTable:
     """Read a path, `-`, an Arrow table or a pandas frame.
 
     With a network, the columns are those that name its variables; without, all that have a name.
     Unless `by` is False, the table has sequences, which that column or the usual one tells apart.
+    The `continuous` columns are read as numbers; for `ALL`, those that plainly are measurements.
     """
     require("pyarrow", "reading cases")
     from bnet.data.files import open_cases, texts_of
@@ -66,26 +69,44 @@ def read_cases(
         columns = {p: CaseColumn(name, stream.name, reading, decimal) for p, name in names.items()}
         numbers: dict[int, dict[str, int]] = {place: {} for place in columns}
         parts = {place: [column.cells] for place, column in columns.items()}
+        every, typed = wanted(continuous, titles)
+        numeric = find_columns(stream.header, typed) & used.keys()
+        numeric |= {place for place, states in used.items() if network and not states}
+        measured = None
+        if every or numeric:
+            from bnet.data.measurements import Measured
+
+            measured = Measured({p: columns[p] for p in (used if every else numeric)}, numeric)
         rows = 0
-        for block in stream.blocks(used):
+        for block in stream.blocks({**used, **dict.fromkeys(measured.columns if measured else ())}):
             for row, fault in sorted(block.faults.items()):
                 raise InputError(f"{stream.name}, row {rows + row + 1}: {fault}")
+            done = measured.add(block.rows, rows) if measured else ()
             rows += len(block.rows)
-            for place, column in columns.items():
+            for place, column in (pair for pair in columns.items() if pair[0] not in done):
                 cells = block.rows.column(place)
                 column.declared = getattr(cells.type, "ordered", False)
                 parts[place].append(_renumbered(*texts_of(cells), numbers[place]))
     for place, column in columns.items():
         column.texts, column.cells = list(numbers.pop(place)), np.concatenate(parts.pop(place))
+    if measured:
+        measured.finish()
     decimal.see(
         text for place in (*used, *(weighing if weights else ())) for text in columns[place].texts
     )
     variables = {name: columns[place] for name, place in places.items()}
-    if rows and network is None and (loose := [c for c in variables.values() if not c.declared]):
+    loose = [each for each in variables.values() if not each.declared and each.numbers is None]
+    if rows and network is None and loose:
         refuse_strays(loose, stream.guessed)
     others = {column.name: column for place, column in columns.items() if place not in used}
     unused = [titles[place] or "(unnamed)" for place in rest if place not in weighing]
     return CaseTable(stream.name, rows, variables, others, unused, list(stream.notes))
+
+
+def wanted(continuous: Sequence[str], titles: Container[str]) -> tuple[bool, list[str]]:
+    """Whether every measurement is to be continuous, and the columns that are named."""
+    named = [text for text in continuous if text.lower() != ALL or text in titles]
+    return len(named) < len(continuous), named
 
 
 def _places(

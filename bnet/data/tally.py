@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from bnet.data.accuracy import Accuracy
+from bnet.data.accuracy import Accuracy, Errors
 from bnet.display import Displayed
 
 _EXAMPLES = 5
@@ -10,7 +10,7 @@ _EXAMPLES = 5
 
 class Tally(Displayed):
     def __init__(
-        self, findings: list[str], copied: list[str], accuracies: dict[str, Accuracy]
+        self, findings: list[str], copied: list[str], accuracies: Mapping[str, Accuracy | Errors]
     ) -> None:
         self.findings, self.copied = findings, copied  # the columns that were used, and passed on
         self.rows = self.impossible = self.bad = 0

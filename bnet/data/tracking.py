@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet.budget import Budget, Progress
-from bnet.data.accuracy import Threshold, predicted
+from bnet.data.accuracy import Accuracy, Threshold, predicted
 from bnet.data.cells import MISSING, Reading
 from bnet.data.files import Stream, texts_of
 from bnet.data.scoring import CELLS_AT_ONCE, Scored, Scoring
@@ -57,6 +57,7 @@ class Tracking(Scoring):
         if fill or self.mode == "path":
             self.tally.accuracies = {}
         for each in self.tally.accuracies.values() if self.mode == "filter" else ():
+            assert isinstance(each, Accuracy)
             each.room = _KEPT_FOR_AUC
         self._late = any(template.slicing.sliced.values())  # whether slice 0 lacks a variable
         self._clock, self._rows = Clock(), 0  # of the answers so far

@@ -19,6 +19,7 @@ from bnet.text import spreadsheet_safe
 
 NEEDS_QUOTES = r'[,;|\t"\r\n]'  # any separator, since a reader has to guess which one is in use
 _PAD = b"\xff"  # no UTF-8 text holds this byte
+_NUMBER_WIDTH = 25  # bytes for any float, and a separator
 _CHUNK = 2**21  # bytes of lines made at a time
 _GROUP = 2**23  # bytes of a row group in Parquet
 
@@ -84,6 +85,8 @@ def as_record_batch(
     import pyarrow as pa
 
     def coded(name: str) -> Any:
+        if not columns[name]:
+            return pa.array(cases[name].astype(float), from_pandas=True)
         states, codes = pa.array(columns[name], pa.string()), cases[name]
         return pa.DictionaryArray.from_arrays(codes, states, codes < 0, ordered)
 
@@ -116,6 +119,7 @@ class _Lines:
         for name, end in ends.items():
             texts = [(text + end).encode() for text in (*map(_cell, columns[name]), blank)]
             width = 1 << (max(map(len, texts)) - 1).bit_length()  # which NumPy copies fastest
+            width = width if columns[name] else _NUMBER_WIDTH
             padded = b"".join(text.ljust(width, _PAD) for text in texts)
             self.cells[name] = np.frombuffer(padded, f"V{width}")
         self.line = np.dtype([("", cells.dtype) for cells in self.cells.values()])
@@ -126,8 +130,21 @@ class _Lines:
         for start in range(0, count, step):
             lines = np.empty(min(step, count - start), self.line)
             for field, (name, cells) in zip(self.line.names or (), self.cells.items(), strict=True):
-                lines[field] = cells.take(cases[name][start : start + step])
+                column = cases[name][start : start + step]
+                lines[field] = (
+                    _numbers(column, cells) if column.dtype == float else cells.take(column)
+                )
             yield lines.tobytes().translate(None, _PAD)
+
+
+def _numbers(numbers: Any, blank: Any) -> Any:
+    """Numbers in full precision, each padded and ended as the `blank` cell is."""
+    texts = np.array([*map(repr, numbers.tolist())], f"S{_NUMBER_WIDTH}").view(np.uint8)
+    texts[texts == 0] = ord(_PAD)
+    texts[_NUMBER_WIDTH - 1 :: _NUMBER_WIDTH] = blank.tobytes().rstrip(_PAD)[-1]
+    cells = texts.view(blank.dtype)
+    cells[np.isnan(numbers)] = blank
+    return cells
 
 
 def _cell(text: str) -> str:

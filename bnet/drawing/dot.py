@@ -22,6 +22,7 @@ _SHAPES = {
 }
 _KINDS = {
     "chance": "",
+    "continuous": ", peripheries=2",
     "decision": ", shape=box, style=filled",
     "utility": ", shape=diamond, style=filled, margin=0",
 }
@@ -89,6 +90,10 @@ def _label(node: Node) -> str:
     small = f'<font point-size="12" color="{FAINT}">{{}}</font>'
     lines = [bold.format(_text(line)) for line in node.title]
     lines += [small.format(_text(line)) for line in node.remarks]
+    if node.density:
+        lines.append(
+            f'<font color="{NODES[node.style][2]}">{node.density.replace(" ", "_")}</font>'
+        )
     rows = [f"<tr><td>{line}</td></tr>" for line in lines]
     if node.posterior:
         bars = "".join(_bar(bar, NODES[node.style][2]) for bar in node.bars)

@@ -9,7 +9,7 @@ from bnet.text import count, printable
 
 MAX_EDGES, MAX_CHARACTERS = 500, 50_000  # Mermaid's limits, which a diagram cannot raise
 _BAR_CELLS = 10
-_BRACKETS = {"chance": "()", "decision": "[]", "utility": "{}"}
+_BRACKETS = {"chance": "( )", "continuous": "([ ])", "decision": "[ ]", "utility": "{ }"}
 _LINES = {
     "marked": "stroke-width:3px",
     "delayed": "stroke-dasharray:8 5",
@@ -30,7 +30,7 @@ def to_mermaid(picture: Picture) -> str:
 
 def _lines(picture: Picture) -> Iterator[str]:
     for number, node in enumerate(picture.nodes):
-        left, right = tuple("[]" if node.role == "separator" else _BRACKETS[node.kind])
+        left, right = ("[ ]" if node.role == "separator" else _BRACKETS[node.kind]).split()
         yield f'n{number}{left}"{_label(node)}"{right}:::{node.style}'
     for edge in picture.edges:
         label = f'|"{_text(str(picture.strengths[edge]))}"|' if edge in picture.strengths else ""
@@ -49,6 +49,7 @@ def _lines(picture: Picture) -> Iterator[str]:
 
 def _label(node: Node) -> str:
     lines = [*(f"<b>{_text(line)}</b>" for line in node.title), *map(_text, node.remarks)]
+    lines += [node.density.replace(" ", _text("_"))] * bool(node.density)
     for state, share, figure in node.bars:
         bar = "█" * round(share * _BAR_CELLS)
         lines.append(f"{_text(state)} {bar:░<{_BAR_CELLS}} {_text(figure)}")

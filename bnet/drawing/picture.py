@@ -42,7 +42,8 @@ class Node:
     role: Literal["plain", "given", "marked", "separator"] = "plain"
     notes: tuple[str, ...] = ()
     posterior: Mapping[str, float] = field(default_factory=dict)
-    kind: str = "chance"  # or "decision" or "utility"
+    kind: str = "chance"  # or "continuous", "decision" or "utility"
+    density: str = ""  # a small picture of it
 
     @property
     def title(self) -> list[str]:

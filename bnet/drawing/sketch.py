@@ -96,7 +96,9 @@ def _box(node: Node, ports: int, screen: Screen) -> list[list[Glyphs]]:
         return [[(f"[ {line} ]", node.role)] for line in padded]
     lines = [[(screen.clean(line), "name")] for line in node.title]
     lines += [[(screen.clean(line), "remark")] for line in node.remarks]
-    lines += [[(node.kind, "remark")]] if node.kind != "chance" else []
+    lines += [[(node.kind, "remark")]] if node.kind in _CORNERS else []
+    lines += [[(screen.clean(node.density), "bar")]] if node.density else []
+    lines += [[(node.kind, "remark")]] * (node.kind == "continuous" and not node.notes)
     lines += _bars(node, screen)
     inner = max(*map(screen.length, lines), 2 * ports - 1)
     pen, role = screen.pen(node.role), node.role

@@ -4,9 +4,9 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Literal, TypeAlias, cast, get_args
 
-from bnet.display import cell_text
+from bnet.display import cell_text, spread_text
 from bnet.drawing.picture import Edge, Node, Picture
 from bnet.errors import InputError, check_choice, check_number
 from bnet.graph.dag import Dag, components, path_to, search
@@ -24,10 +24,14 @@ from bnet.model.question import Finding, Independence, Question
 from bnet.model.strengths import strengths_of
 from bnet.questions.arguments import EvidenceLike, as_findings, as_names
 from bnet.questions.reading import parse_independence
-from bnet.text import amount, count, listing
+from bnet.text import amount, count, listing, sparkline
+
+if TYPE_CHECKING:
+    from bnet.inference.continuous.integration import Integrated
 
 View: TypeAlias = Literal["network", "moral", "triangulated", "jtree"]
 
+_CELLS = 13
 _NOTES = {"is": "", "do": "set by do()", "likelihood": "likelihood", "belief": "belief"}
 
 
@@ -59,6 +63,8 @@ def draw(
         return _template(network.template)
     if view != "network":
         network.check_no_decisions()
+    if view in ("triangulated", "jtree"):
+        network.check_discrete("a junction tree")
     findings = as_findings(network, given)
     changed = intervene(network, findings)
     centres = as_names(network, around)
@@ -86,7 +92,7 @@ def _numbers(network: Network) -> dict[str, int]:
 
 def _graph(network: Network, dag: Dag) -> Picture:
     number = _numbers(network)
-    nodes = [Node(each.name, each.label, kind=each.kind) for each in network]
+    nodes = [Node(x.name, x.label, kind=x.kind if x.states else "continuous") for x in network]
     return Picture(nodes, [Edge(number[a], number[b]) for a, b in dag.arcs])
 
 
@@ -181,18 +187,29 @@ def _with_posteriors(
     shown = Question(tuple(node.name for node in picture.nodes), findings=tuple(findings))
     plain, following = without_decisions(network, shown, engine)
     with enter_evidence(plain, findings, engine) as (changed, evidence):
-        marginals = engine.marginals(changed, [node.name for node in picture.nodes], evidence)
+        if network.continuous:
+            marginals, mixtures = cast("Integrated", changed).posteriors(shown.targets, evidence)
+        else:
+            marginals, mixtures = {**engine.marginals(changed, shown.targets, evidence)}, {}
     stated: dict[str, list[Finding]] = {}
     for finding in findings:
         stated.setdefault(finding.variable, []).append(finding)
-    nodes = []
-    for node, posterior in zip(picture.nodes, by_state(network, marginals).values(), strict=True):
+    nodes, posteriors = [], by_state(network, marginals)
+    for node in picture.nodes:
+        posterior = posteriors.get(node.name, {})
         notes = [_NOTES[each.kind] for each in stated.get(node.name, ())]
         role = "given" if notes else node.role
         notes = [*dict.fromkeys(filter(None, notes)), *node.notes]
         if node.kind == "utility":
             notes, posterior = [_mean(posterior), *notes], {}
-        nodes.append(replace(node, role=role, notes=tuple(notes), posterior=posterior))
+        density = ""
+        if mixture := mixtures.get(node.name):
+            mean, sd = (spread_text(each, mixture.sd) for each in mixture[:2])
+            notes = [f"mean {mean}", f"sd {sd}", *notes] if mixture.sd else [f"= {mean}", *notes]
+            density = sparkline(mixture.histogram(_CELLS).tolist()) * bool(mixture.sd)
+        nodes.append(
+            replace(node, role=role, notes=tuple(notes), posterior=posterior, density=density)
+        )
     caption = f"Given {listing(map(str, findings), 8)}" if findings else "Before any finding"
     caption += f", {under_policies(following)}" if following else ""
     return replace(picture, nodes=nodes, captions=(*picture.captions, caption))

@@ -5,4 +5,6 @@
 3. `cost`       prices a plan, and fits it to the memory cap or refuses it;
 4. `run`        executes it, by the forward and backward passes of `sweep`;
 5. `traceback`  walks back through a run, for exact samples or, in `k_best`, the best assignments.
+
+For continuous variables, `frontier` plans and `gaussian` runs.
 """

@@ -99,9 +99,11 @@ def reduce(
             if name in cut:
                 data = data.take(cut[name], axis)
         if scope:
-            problem.factors.append(factor if data is factor.data else Factor(scope, data))
+            problem.factors.append(
+                factor if data is factor.data else Factor(scope, data, factor.in_logs)
+            )
         else:
-            log_constant += math.log(data)
+            log_constant += float(data) if factor.in_logs else math.log(data)
     certain = (math.log(evidence[name][fixed[name]]) for name in evidence if name in fixed)
     return Reduced(states, problem, sum(certain, log_constant))
 

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
@@ -35,7 +36,7 @@ class Run:
         backward: bool,
     ) -> None:
         self.plan, self.semiring, self.budget = plan, semiring, budget
-        self.arrays = [each.logs if semiring.in_logs else each.data for each in factors]
+        self.arrays = [each.logs if semiring.in_logs else each.values for each in factors]
         self.fitted = fit(plan, budget, backward, semiring)
 
     def instantiations(self) -> Iterator[Instantiation]:
@@ -151,7 +152,7 @@ def run(
         for array in (result.value.data, *result.by_factor.values()):
             doubtful |= (array <= TRUSTED).reshape(-1, len(doubtful)).any(axis=0)
     if doubtful.any():
-        some = [Factor(f.scope, f.data[..., doubtful]) if CASES in f.scope else f for f in factors]
+        some = [replace(f, data=f.data[..., doubtful]) if CASES in f.scope else f for f in factors]
         again = compute(plan.resized({CASES: int(doubtful.sum())}), some, LOG_SUM, doubtful)
         result.log_total[doubtful] = again.log_total
         result.value.data[..., doubtful] = _scaled(again.value.data, again.log_total)

@@ -140,7 +140,7 @@ class Impossible:
             value = numbers.decimal(*from_log(engine.joint(changed, (), evidence).log_total))
         except ImpossibleError:
             value = Decimal(0)
-        if not network.decisions and all(finding.kind == "is" for finding in self.findings):
+        if not network.decisions and all(x.kind == "is" and not x.interval for x in self.findings):
             return Verdict(not value, f"P({stated}) = {numbers.shown(value)}")
         return Verdict(not value, f"{stated} {'can' if value else 'cannot'} hold")
 

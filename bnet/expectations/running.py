@@ -175,7 +175,7 @@ def _value(answer: Answer | BnetError) -> Decimal:
         raise answer
     if isinstance(answer, Value):
         # Sums that cancel leave noise, where the whole number is meant.
-        size = max(abs(answer.value), *(abs(each.array()).max() for each in answer.terms))
+        size = max(abs(answer.value), *(abs(each.array()).max(initial=0) for each in answer.terms))
         return numbers.whole(answer.value, max(size, getattr(answer, "sd", 0)))
     [row] = answer.entries()
     return numbers.decimal(row.probability or 0.0, row.log10)

@@ -32,7 +32,7 @@ _STRING = r'"(?<!\\")(?:[^"\\\n]|\\.)*+"'
 SYNTAX = Syntax(
     "bif",
     {
-        "TYPE": "'type discrete { yes, no };', a property or '}'",
+        "TYPE": "'type discrete { yes, no };', 'type continuous;', a property or '}'",
         "ROWS": "a row such as '(yes, no) 0.9, 0.1;', 'table', 'formula', 'noisy-or' or '}'",
         "VARIABLE": "a 'variable', 'probability', 'decision' or 'utility' block",
         "END": "a property or '}'",
@@ -107,7 +107,7 @@ def _anchors(draft: Draft, blocks: list[Phrase]) -> Iterator[Anchor]:
             at, stop = start(token), start(token) + len(token.rstrip())
             yield from (first._replace(at=each, line=f"rule {number}") for each in (at, stop))
             yield from (first._replace(at=each, line=_WITHIN) for each in (at + 1, stop - 1))
-        if kind == "probability" and family and family.locate:
+        if kind == "probability" and family and family.locate and not family.typed:
             offsets = {family.locate(row): row for row in reversed(range(family.height))}
             yield from (first._replace(at=at, line=family.setting(r)) for at, r in offsets.items())
 
@@ -166,8 +166,10 @@ def _declare(draft: Draft, block: Phrase) -> None:
     for token in block.children[1:-1]:
         if token.type == "PROPERTY":
             describe(node, _property(token))
-        elif node.states:
+        elif node.states or node.kind:
             draft.fault(start(token), f"{node.name} has a second 'type'; keep one")
+        elif "{" not in token:
+            node.kind = "continuous"
         else:
             head, _, states = token[: token.rindex("}")].partition("{")
             promised = head.partition("[")[2].partition("]")[0]
@@ -208,7 +210,7 @@ def _declare_utility(draft: Draft, block: Phrase) -> None:
     node = Declaration("".join(subject(block)[:1]), (), start(block.children[0]), kind="utility")
     for token in (token for token in block.children if token.type == "PROPERTY"):
         describe(node, _property(token))
-    if node.name in draft.nodes and not draft.nodes[node.name].kind:
+    if node.name in draft.nodes and draft.nodes[node.name].kind != "utility":
         problem = "a utility has a name of its own and no states: 'utility ( Name | Parents ) {'"
         draft.fault(node.at, f"{node.name} is also a variable; {problem}", node.name)
     elif node.name:
@@ -225,6 +227,8 @@ def _family(draft: Draft, block: Phrase) -> Family | None:
 
 
 def _define_decision(draft: Draft, family: Family, block: Phrase) -> None:
+    if not family.child.states:
+        draft.fault(family.at, f"a decision needs options, and {family.child.name} is continuous")
     family.child.kind = "decision"
     family.child.properties += (_property(token, "table") for token in block.children[1:-1])
 
@@ -258,7 +262,8 @@ def define(draft: Draft, block: Phrase) -> None:
     rule = _rule(statements)
     plain = any(t.type in ("ROWS", "TABLE", "DEFAULT") for t in rule) and "*" not in "".join(rule)
     if family := draft.family(scope[0], scope[1:], start(header), compact=not plain):
-        if plain and len(statements) == 1 and statements[0].type == "ROWS" and family.parents:
+        only_rows = plain and len(statements) == 1 and statements[0].type == "ROWS"
+        if only_rows and family.parents and family.child.states:
             states = [parent.states for parent in family.parents]
             if rows.fill_tidy(family, statements[0], start(statements[0]), states, ")"):
                 return
@@ -278,6 +283,11 @@ def _fill(draft: Draft, family: Family, statements: list[Token], counted: bool) 
     family.child.properties += (each for at, each in found.items() if at not in noisy)
     if noisy:
         draft.table_fault(name, noisy[0], f"the rows of {name} {NOISY}")
+    elif family.child.kind == "continuous":
+        _fill_normal(draft, family, runs, [t for t in _rule(statements) if t.type != "ROWS"])
+    elif "NORMAL" in kinds:
+        problem = "has states, so it takes probabilities; for a normal, declare 'type continuous;'"
+        draft.table_fault(name, family.at, f"{name} {problem}")
     elif gates and len(_rule(statements)) > 1:
         draft.table_fault(name, family.at, f"{name} takes one formula, one gate or rows; keep one")
     elif gates:
@@ -301,6 +311,17 @@ def _fill(draft: Draft, family: Family, statements: list[Token], counted: bool) 
         else:  # any * is a state's own name
             draft.count_entries(family.at, name, 0 if counted else family.entries)
             rows.fill_keyed(draft, family, keyed, next(default, None))
+
+
+def _fill_normal(draft: Draft, family: Family, runs: list[Token], others: list[Token]) -> None:
+    from bnet.formats.gaussians import fill_keyed
+
+    if others[1:]:
+        draft.table_fault(family.child.name, start(others[1]), "this is a second default; keep one")
+    elif runs or others:
+        skips = (len(each.type) * (each.type in ("TABLE", "DEFAULT")) for each in others)
+        defaults = (KeyedRow((), x[n:-1], start(x)) for x, n in zip(others, skips, strict=True))
+        fill_keyed(draft, family, _keyed(family, runs), next(defaults, None))
 
 
 def _keyed(family: Family, runs: list[Token]) -> list[KeyedRow]:
@@ -345,7 +366,7 @@ def write(writer: Writer) -> Iterator[str]:
         body: Iterable[Statement]
         if kind == "decision":
             body = ()
-        elif each.name not in writer.compact:
+        elif each.states and each.name not in writer.compact:
             body = _table(writer, each, states, bool(comments))
         elif family and family.typed:
             body = family.typed.items()
@@ -435,7 +456,8 @@ def _property_text(each: Property) -> str:
 
 def _declaration(variable: Variable, states: Sequence[str]) -> Iterator[Statement]:
     """The label and the position keep their place and spelling, unless they were changed."""
-    yield "type", f"type discrete [ {len(states)} ] {{ {', '.join(states)} }};"
+    kind = f"discrete [ {len(states)} ] {{ {', '.join(states)} }}" if states else "continuous"
+    yield "type", f"type {kind};"
     display = {}
     if variable.label:
         display["label"] = _property_text(Property("label", variable.label))

@@ -9,8 +9,8 @@ from bnet.errors import InputError
 from bnet.formats.draft import NO_TABLE, Draft, Fault, first_fault
 from bnet.formats.tables import own_variables, parse_tables
 from bnet.graph.dag import Dag
-from bnet.model.cpd import CPD, MAX_ENTRIES, Absent, Tabular
-from bnet.model.dynamic import DynamicNetwork
+from bnet.model.cpd import MAX_ENTRIES, Absent, Tabular
+from bnet.model.dynamic import DynamicNetwork, standard_normal
 from bnet.model.network import Network
 from bnet.text import count, listing
 
@@ -70,8 +70,10 @@ def made_uniform(network: Network) -> Network:
     changed, room = [], MAX_ENTRIES
     for each in (each for each in network if isinstance(each.cpd, Absent)):
         rows, size = each.cpd.shape
-        if (room := room - rows * size) >= 0:
-            cpd: CPD = Tabular(np.full((rows, size), 1 / size))
+        if not size:
+            cpd = standard_normal(rows, len(network.parents_by_kind(each.name)[1]))
+        elif (room := room - rows * size) >= 0:
+            cpd = Tabular(np.full((rows, size), 1 / size))
         else:
             from bnet.model.gates import Rules
 

@@ -17,7 +17,7 @@ from bnet.errors import LimitError
 from bnet.factors.indexing import Array, setting_at
 from bnet.model.annotations import VALUES, Comment, Property, Setting
 from bnet.model.cpd import CPD, MAX_ENTRIES, Absent
-from bnet.model.network import MAX_VARIABLES
+from bnet.model.network import MAX_VARIABLES, discrete_child
 from bnet.model.variable import Variable
 from bnet.names import Suggestions, suggestion
 from bnet.source import Source, undecoded
@@ -64,7 +64,7 @@ class Declaration:
     numbered: bool = False
     comments: list[Comment] = field(default_factory=list)
     properties: list[Property] = field(default_factory=list)
-    kind: str = ""  # "decision" or "utility", unless it is a chance variable
+    kind: str = ""  # "decision", "utility" or "continuous", unless it is a discrete chance variable
 
     def name_states(self, size: int, titles: Sequence[str], values: Sequence[str]) -> None:
         """States with no names go by their titles, or their values, or else their indices."""
@@ -106,7 +106,7 @@ class Family:
     child: Declaration
     parents: list[Declaration]
     at: int
-    height: int  # the number of settings of the parents
+    height: int  # the number of settings of the discrete parents
     rows: list[str] | None = None  # a text of numbers for each, the last parent changing fastest
     gate: CPD | None = None  # in place of rows, where the file gives a rule
     typed: dict[str, str] | None = None  # the statements of that rule, if they are BIF's
@@ -114,11 +114,11 @@ class Family:
 
     @property
     def entries(self) -> int:
-        return self.height * len(self.child.states)
+        return self.height * (len(self.child.states) or len(self.parents) + 2)
 
     def setting(self, row: int) -> Setting:
-        """Each parent with its state in a row."""
-        return tuple(setting_at(row, {each.name: each.states for each in self.parents}).items())
+        """Each discrete parent with its state in a row."""
+        return tuple(setting_at(row, {x.name: x.states for x in self.parents if x.states}).items())
 
     def row_name(self, row: int) -> str:
         """`Ferry given Wind=gusty, Tide=ebb`."""
@@ -215,7 +215,7 @@ class Draft:
             self.fault(node.at, NOT_UTF8)
         elif not name or "" in states:
             self.fault(node.at, f"{name or 'a variable'} has an empty name or state; name it")
-        elif not states:
+        elif not states and node.kind != "continuous":
             self.fault(node.at, f"{name} has no states; list at least one", name)
         elif len(set(states)) < len(states):
             self.fault(node.at, f"{name} lists the state {repeated(states)} twice")
@@ -242,17 +242,21 @@ class Draft:
                 self._report_unknown(child, parents, at)
                 return None
             node = self.nodes[child]
-        height = math.prod([len(parent.states) for parent in above])
+        height = math.prod([len(x.states) for x in above if x.kind != "continuous"])
+        family, kinds = Family(node, above, at, height), {x.kind: x.name for x in reversed(above)}
         if child in self.families:
             second = "is a decision already" if node.kind == "decision" else "has a second table"
             self.fault(at, f"{child} {second}; keep one")
         elif len(set(parents)) < len(parents):
             self.fault(at, f"{child} lists its parent {repeated(parents)} twice")
-        elif utility := next((each.name for each in above if each.kind == "utility"), None):
+        elif utility := kinds.get("utility"):
             self.fault(at, f"{child} has the parent {utility}, but a utility has no children")
-        elif entries := height * len(node.states):
-            self.count_entries(at, child, 0 if compact or node.kind == "decision" else entries)
-            family = self.families[child] = Family(node, above, at, height)
+        elif "continuous" in kinds and node.kind != "continuous":
+            self.fault(at, discrete_child(child, kinds["continuous"]))
+        elif height and (node.states or node.kind == "continuous"):
+            free = (compact and node.states) or node.kind == "decision"
+            self.count_entries(at, child, 0 if free else family.entries)
+            self.families[child] = family
             return family
         self.invalid.add(child)
         return None

@@ -14,7 +14,7 @@ def slice_of(draft: Draft, node: Declaration, index: str) -> Declaration:
     """The node for another slice of `Rain[t]`."""
     if (name := f"{indexed(node.name)[0]}[{index}]") not in draft.nodes:
         values = [each for each in node.properties if each.gives_values]
-        kind = node.kind * (node.kind == "utility")
+        kind = node.kind * (node.kind != "decision")
         draft.nodes[name] = replace(node, name=name, comments=[], properties=values, kind=kind)
         draft.slices.add(name)
     return draft.nodes[name]

@@ -11,7 +11,7 @@ from bnet.factors.indexing import Array
 from bnet.formats import numbers, rows
 from bnet.formats.draft import Draft, Family
 from bnet.formats.rows import KeyedRow
-from bnet.formats.writer import shortest
+from bnet.formats.writer import bif_word, shortest
 from bnet.model.decision import Utility
 from bnet.model.formula import Formula, formula_text, read_formula
 from bnet.model.gates import NoisyMax, Rules, overlaps, uncovered
@@ -19,7 +19,7 @@ from bnet.model.network import Network
 from bnet.model.notation import ExpressionError
 from bnet.model.variable import Variable
 from bnet.names import match, suggestion
-from bnet.text import listing, quoted, unquoted
+from bnet.text import listing, unquoted
 
 _NAME = r'"(?:[^"\\\n]|\\.)*+"|[^\s,;|(){}"=]++'
 _STATE = r'"(?:[^"\\\n]|\\.)*+"|[^\s,;|(){}"]++'
@@ -194,6 +194,10 @@ def rule_of(network: Network, name: str) -> list[str]:
     """The statements that define a gate in BIF. There are none for a table."""
     child = network[name]
     cpd, parents = child.cpd, [network[each] for each in child.parents]
+    if cpd.kind == "normal":
+        from bnet.formats.gaussians import bif_rows
+
+        return bif_rows(network, name)
     if isinstance(cpd, Formula | Utility) and cpd.pieces:
         return [f"formula {formula_text(cpd.pieces, child.parents)};"]
     if isinstance(cpd, Rules):
@@ -204,14 +208,14 @@ def rule_of(network: Network, name: str) -> list[str]:
     causes = dict(cpd.parameters())
     named = {pattern[0][0] for pattern in causes if pattern}
     causes |= {((p, 0),): cpd.no_effect for p in range(len(parents)) if p not in named}
-    parts = [] if binary else [f"from {_spelt(child.states[cpd.rising - 1])}"]
+    parts = [] if binary else [f"from {bif_word(child.states[cpd.rising - 1])}"]
     for pattern in sorted(causes, key=lambda pattern: pattern or ((len(parents), 0),)):
         cause = "leak"
         for place, state in pattern:
             parent = parents[place]
-            cause = _spelt(parent.name)
+            cause = bif_word(parent.name)
             if state != parent.true_state or cause.lower() == "leak":
-                cause += f"={_spelt(parent.states[state])}"
+                cause += f"={bif_word(parent.states[state])}"
         row = causes[pattern]
         parts.append(f"{cause} {_chance(row, cpd.rising) if binary else f'({_row(row)})'}")
     return [f"noisy-{'or' if binary else 'max'} {', '.join(parts)};"]
@@ -219,7 +223,7 @@ def rule_of(network: Network, name: str) -> list[str]:
 
 def _rules(cpd: Rules, states: Sequence[Sequence[str]]) -> Iterator[str]:
     for pattern, row in zip(map(dict, cpd.patterns), cpd.rows, strict=False):
-        key = (_spelt(own[pattern[p]]) if p in pattern else "*" for p, own in enumerate(states))
+        key = (bif_word(own[pattern[p]]) if p in pattern else "*" for p, own in enumerate(states))
         yield f"({', '.join(key)}) {_row(row)};"
     if cpd.default is not None:
         yield f"default {_row(cpd.default)};"
@@ -233,7 +237,3 @@ def _chance(row: Array, rising: bool) -> str:
     """Near 1, it is the other entry that has the digits."""
     present, absent = shortest(row[np.newaxis])[0, :: -1 if rising else 1].tolist()
     return f"{1 - Decimal(repr(absent)):f}" if 0 < absent < 1e-3 else repr(present)
-
-
-def _spelt(name: str) -> str:
-    return name if re.fullmatch(r'(?!.*/[/*])[^\s,;|(){}"=]+', name) else quoted(name)

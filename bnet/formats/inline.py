@@ -24,7 +24,10 @@ def gate(name: str, states: Sequence[str], parents: Sequence[Variable], rule: st
     draft = Draft(Source("<rule>", f"{head}\n{rule.strip().removesuffix(';')};\n}}"), format="bif")
     for each in (*parents, child):
         values = [found for found in each.properties if found.gives_values]
-        draft.declare(Declaration(each.name, each.states, 0, "", None, each.numbered, [], values))
+        kind = "" if each.states else "continuous"
+        draft.declare(
+            Declaration(each.name, each.states, 0, "", None, each.numbered, [], values, kind)
+        )
     draft.invalid.update(child.parents)  # they need no tables here
     for block in bif.SYNTAX.parse(draft)[:1]:
         bif.define(draft, block)

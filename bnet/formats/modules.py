@@ -105,7 +105,7 @@ def _binding_problems(draft: Draft, instance: Instance) -> Iterator[str]:
             kind = "has parents" if root else "is not there"
             yield f"binds {name}, which {kind} in {instance.path}; its roots are {roots or 'none'}"
         elif actual and {*root.states} != {*actual.states}:
-            own, other = (listing(each.states) for each in (root, actual))
+            own, other = (listing(each.states) or "(continuous)" for each in (root, actual))
             yield f"binds {name}, with the states {own}, to {typed}, with {other}; make them agree"
         elif actual and root.variable().scale and _numbers(root) != _numbers(actual):
             values = listing(root.variable().state_values or root.states)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -138,10 +138,12 @@ def _instance(draft: Draft, head: Token) -> Instance:
 def _declare(draft: Draft, head: Token, attributes: Fields) -> Declaration | None:
     *words, name = re.split(r"\{|\s:|:\s", head)[0].split()
     kind = " ".join(word for word in map(str.lower, words) if word not in ("discrete", "node"))
-    if kind not in ("", "decision", "utility"):
+    if kind not in ("", "decision", "utility", "continuous"):
         draft.refuse(name, kind, start(head))
         return None
     node = Declaration(name, tuple(attributes["states"].items()), start(head), kind=kind)
+    if kind == "continuous" and node.states:
+        draft.fault(node.at, f"{name} is continuous, so it has no states; remove them")
     values = _values(attributes)
     node.name_states(len(node.states or values), node.states, values)
     if (subtype := attributes["subtype"].words().lower()) not in ("label", "boolean"):
@@ -157,7 +159,12 @@ def _declare_clone(
     draft: Draft, name: str, original: str, at: int, clones: dict[str, str]
 ) -> Declaration | None:
     like = draft.nodes.get(original)
-    if like is None or like.kind or original in clones or original in clones.values():
+    if (
+        like is None
+        or like.kind not in ("", "continuous")
+        or original in clones
+        or original in clones.values()
+    ):
         draft.refuse(name, "temporal", at)
         return None
     clones[name], values = original, [each for each in like.properties if each.gives_values]
@@ -183,6 +190,11 @@ def _define(draft: Draft, head: Token, attributes: Fields) -> Family | None:
     if family := draft.family(children[0], after.split(), start(head)):
         if family.child.kind == "decision":
             draft.has_settings |= "data" in attributes  # a first policy, which solving replaces
+        elif family.child.kind == "continuous":
+            if data := attributes.get("data"):
+                from bnet.formats.gaussians import fill_hugin
+
+                fill_hugin(draft, family, data.text, data.at)
         elif family.child.kind and ("data" in attributes or "model_data" not in attributes):
             _fill_utility(draft, family, attributes.get("data"))
         elif function := attributes.get("function"):
@@ -215,23 +227,29 @@ def write(writer: Writer) -> Iterator[str]:
         yield f"    name = {quoted(one_line(network.name))};"
     yield from [*_annotations(network), "}"]
     for name, variable in network.variables.items():
-        kind = variable.kind.replace("chance", "node")
+        kind = variable.kind.replace("chance", "node") if variable.states else "continuous node"
         yield from ["", f"{kind} {names[name]}", "{"]
         if label := variable.label or (name if name != names[name] else ""):
             yield f"    label = {quoted(one_line(label))};"
         if name in positions:
             yield "    position = ({} {});".format(*positions[name])
-        if kind != "utility":
+        if kind in ("node", "decision"):
             yield f"    states = ({' '.join(map(quoted, states[name]))});"
         numbers = _numbers(variable)
         yield from [*numbers, *_annotations(variable, has_values=bool(numbers)), "}"]
     for name, variable in network.variables.items():
         given = "".join(f" {names[parent]}" for parent in variable.parents)
         yield from ["", f"potential ({names[name]}{' |' if given else ''}{given})", "{"]
-        yield from ["}"] if variable.cpd.kind == "decision" else [_data(writer, variable), "}"]
+        yield from (
+            ["}"] if variable.cpd.kind == "decision" else [_data(writer, variable, names), "}"]
+        )
 
 
-def _data(writer: Writer, variable: Variable) -> str:
+def _data(writer: Writer, variable: Variable, names: Mapping[str, str]) -> str:
+    if not variable.states:
+        from bnet.formats.gaussians import hugin_data
+
+        return f"    data = {hugin_data(writer.network, variable.name, names)};"
     sizes, texts = [writer.network.sizes[x] for x in variable.parents], writer.rows(variable)
     if variable.cpd.kind == "utility" and sizes:  # its last parent takes the place of states
         texts = [*map(" ".join, zip(*[iter(texts)] * sizes.pop(), strict=True))]

@@ -16,7 +16,7 @@ from bnet.model.annotations import Property
 from bnet.model.dynamic import SLICES
 
 _KINDS = "normal", "plate", "anchor", "terminal"
-_TABLES = "cpt", "noisymax", "deterministic", "decision", "utility"
+_TABLES = "cpt", "noisymax", "deterministic", "decision", "utility", "equation"
 
 
 def read_plate(
@@ -68,6 +68,8 @@ def _unconfirmed(
         name = each.get("id", "")
         if each.get("order") != "1" or later[name] is not each:
             yield each, f"has a table of order {each.get('order')}, and bnet reads one, of order 1"
+        elif each.tag == "equation":
+            yield each, "is an equation with a delayed parent"
         elif any(kinds.get(x) != "plate" for x in (name, *_parents(each))):
             yield each, "has a delayed arc with an end that is not in the plate"
         elif each.tag != nodes[name].tag or (each.tag in _TABLES and name in combined):

@@ -41,7 +41,9 @@ FORMATS = {
     "net": Format(
         "Hugin NET", ".net .hugin .oobn", r"net\s*[{%]|(?:class|(?:\w+ )?node)\s+\w+\s*\{", _NODE
     ),
-    "xdsl": Format("XDSL", ".xdsl", r"(?:<.*)?<smile\b", r"<(?:cpt|deterministic|noisymax)\b"),
+    "xdsl": Format(
+        "XDSL", ".xdsl", r"(?:<.*)?<smile\b", r"<(?:cpt|deterministic|noisymax|equation)\b"
+    ),
     "uai": Format("UAI", ".uai", r"(?:bayes|markov|causal|[\w-]*credal)\s+[0-9#]", ""),
     "dne": Format("Netica DNE", ".dne .dnet", r"bnet\s", _NODE, writable=False),
     "openpsa": Format(

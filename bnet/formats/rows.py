@@ -107,7 +107,7 @@ def _report_incomplete(
 ) -> None:
     """Check the rows that are there, and name one that is not, unless other faults explain it."""
     name = family.child.name
-    for number, row in placed.items():
+    for number, row in placed.items() if family.child.states else ():
         if problem := numbers.row_problem(row.text, len(family.child.states)):
             draft.table_fault(name, row.at, f"the row for {family.row_name(number)} {problem}")
             astray += row.text.count("(")  # a missing semicolon hides the next row in this one

@@ -121,7 +121,7 @@ class Syntax:
             return Fault(at, f"the {whole} ends early; expected {expected}")
         if "$END" in allowed and (keyword := re.compile("[A-Za-z]+").match(text, at)):
             expected = self.expected.get(keyword[0].lower(), expected)
-        if re.compile(r"(?i)[^;{}]*[0-9)\"]\s*\}|(formula|noisy)[^;{}]*\}").match(text, at):
+        if re.compile(r"(?i)[^;{}]*[0-9)\"]\s*\}|(formula|noisy|normal)[^;{}]*\}").match(text, at):
             return Fault(at, "this does not end in ';'")
         return Fault(at, f"cannot read this; expected {expected}")
 

@@ -70,10 +70,9 @@ def _report_refused(draft: Draft) -> None:
     found = " and ".join(
         f"the {kind} node{'s' * (len(names) > 1)} {listing(names)}" for kind, names in kinds.items()
     )
-    problem = (
-        f"bnet reads only discrete variables, decisions and utilities, but the file has {found}"
+    draft.fault(
+        draft.refused[0][0], f"the file has {found}, which bnet does not read in this format"
     )
-    draft.fault(draft.refused[0][0], problem)
 
 
 def _tables(draft: Draft, families: list[Family], width: int) -> Iterator[tuple[str, Array]]:

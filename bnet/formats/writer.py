@@ -108,6 +108,11 @@ class Writer:
         return PurePath(os.path.relpath(os.path.join(old, instance.path), new)).as_posix()
 
     def text(self) -> str:
+        if self.network.continuous and self.format in ("xmlbif", "uai"):
+            raise InputError(
+                f"{self.title} has no continuous variables, such as "
+                f"{listing(self.network.continuous, 3)}; write BIF, NET or XDSL"
+            )
         tables = (name for name in self.own if self.network[name].cpd.kind != "utility")
         sizes = {n: prod(self.network[n].cpd.shape) for n in tables if n not in self.compact}
         if (entries := sum(sizes.values())) > MAX_ENTRIES:
@@ -255,6 +260,11 @@ def identifier(name: str, letters: str = "A-Za-z") -> str:
         name = name.replace(sign, word)
     name = re.sub(f"[^{letters}0-9_]+", "_", name)
     return name if re.match(f"[{letters}]", name) else f"x{name}"
+
+
+def bif_word(name: str) -> str:
+    """A name as a rule in BIF has it."""
+    return name if re.fullmatch(r'(?!.*/[/*])[^\s,;|(){}"=]+', name) else quoted(name)
 
 
 def coordinates(position: tuple[float, float]) -> str:

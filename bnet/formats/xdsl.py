@@ -28,10 +28,10 @@ if TYPE_CHECKING:
     from bnet.formats.decisions import Combination
 
 _TABLES = {"cpt": "probabilities", "deterministic": "resultingstates", "noisymax": "parameters"}
-_TABLES |= {"decision": "", "utility": "utilities"}
+_TABLES |= {"decision": "", "utility": "utilities", "equation": "definition"}
+_KINDS = {"decision": "decision", "utility": "utility", "equation": "continuous"}
 _COMBINATIONS = {"mau": "weights", "maux": "expression"}
 _VALUES = "intervals", "pointvalues"
-_OTHERS = {"equation": "continuous (equation)", "noisyadder": "noisy-adder"}
 _HALF_WIDTH, _HALF_HEIGHT = 40, 20  # of a node's box, whose centre is its position
 _ACROSS, _DOWN = 120, 90  # from one box to the next
 
@@ -52,6 +52,11 @@ def read(draft: Draft) -> None:
     comments.attach(draft, [comments.Anchor(document.at(root), ""), *anchors])
     for element in chance:
         _define(draft, document, element, element.get("id", ""), _parents(document, element))
+    valued = {x.get("id") for x in chance if any(x.find(tag) is not None for tag in _VALUES)}
+    for name, family in draft.families.items() if valued else ():
+        for parent in (x for x in family.parents if x.name in valued and not family.child.states):
+            problem = f"uses {parent.name}, which may mean its values or their indices; drop those"
+            draft.table_fault(name, family.at, f"the equation of {name} {problem}")
     if _from_agrum(draft, root):
         rows.settle_order(draft, "this file is from aGrUM")
     if combinations := [each for each in root.findall("nodes/*") if each.tag in _COMBINATIONS]:
@@ -77,11 +82,11 @@ def _combination(document: Document, element: Element) -> "Combination":
 def _declare(draft: Draft, document: Document, element: Element) -> bool:
     name, at = element.get("id", ""), document.at(element)
     if element.tag not in _TABLES | _COMBINATIONS:
-        draft.refuse(name, _OTHERS.get(element.tag, element.tag), at)
+        draft.refuse(name, element.tag.replace("noisyadder", "noisy-adder"), at)
     elif element.tag in _TABLES:
         states = [state.get("id", "") for state in element.findall("state")]
         node = Declaration(name, tuple(states), at)
-        node.kind = element.tag if element.tag in ("decision", "utility") else ""
+        node.kind = _KINDS.get(element.tag, "")
         node.properties = _properties(element.findall("property"))
         ranges, points = (text_of(element.find(tag)).split() for tag in _VALUES)
         if not any(states) and element.tag != "deterministic":  # whose results name the states
@@ -141,6 +146,17 @@ def _fill(
         from bnet.formats import decisions
 
         decisions.fill_flat(draft, family, text, at)
+    elif element.tag == "equation":
+        from bnet.formats.gaussians import fill_equation
+
+        ends = (
+            each.get(end, "inf")
+            for each in element.findall("definition")
+            for end in ("lower", "upper")
+        )
+        if any("inf" not in end for end in ends):
+            draft.notes.append(f"the bounds of {family.child.name} are ignored; a normal has none")
+        fill_equation(draft, family, text, at)
     elif element.tag == "deterministic":
         rows.fill_function(draft, family, text.split(), at)
     else:
@@ -197,13 +213,17 @@ def write(writer: Writer) -> Iterator[str]:
     yield from [f'<smile version="1.0" id="{title}" numsamples="10000">', "  <nodes>"]
     for name in _parents_first(writer):
         cpd, tag = network[name].cpd, "noisymax" if name in writer.compact else "cpt"
-        tag = network[name].kind.replace("chance", tag)
+        tag = network[name].kind.replace("chance", tag) if network[name].states else "equation"
         yield f'    <{tag} id="{names[name]}">'
         yield from (f'      <state id="{state}" />' for state in states.get(name, ()))
         if parents := network[name].parents:
             yield f"      <parents>{' '.join(names[parent] for parent in parents)}</parents>"
         if name in writer.compact and isinstance(cpd, NoisyMax):
             yield from _parameters(cpd)
+        elif tag == "equation":
+            from bnet.formats.gaussians import equation
+
+            yield f"      <definition>{equation(network, name, names)}</definition>"
         elif table := _TABLES[tag]:
             yield f"      <{table}>{' '.join(writer.rows(network[name]))}</{table}>"
         properties = [*network[name].properties]

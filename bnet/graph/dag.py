@@ -28,6 +28,23 @@ def path_to(end: N, came_from: Mapping[N, N | None]) -> list[N]:
     return path[::-1]
 
 
+def postorder(starts: Iterable[N], neighbours: Callable[[N], Iterable[N]]) -> list[N]:
+    """Depth-first search: every node reached, each after those that it leads to."""
+    order: list[N] = []
+    seen: set[N] = set()
+    stack: list[tuple[N | None, Iterator[N]]] = [(None, iter(starts))]
+    while stack:
+        for node in stack[-1][1]:
+            if node not in seen:
+                seen.add(node)
+                stack.append((node, iter(neighbours(node))))
+                break
+        else:
+            if (done := stack.pop()[0]) is not None:
+                order.append(done)
+    return order
+
+
 def components(nodes: Iterable[N], neighbours: Callable[[N], Iterable[N]]) -> Iterator[list[N]]:
     """The connected parts of an undirected graph."""
     seen: set[N] = set()

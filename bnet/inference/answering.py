@@ -1,7 +1,8 @@
 """Building the answer to any question from a method's joint distributions and marginals."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -17,13 +18,20 @@ from bnet.model.question import Finding, Question
 from bnet.questions.arguments import as_findings
 from bnet.text import amount
 
+if TYPE_CHECKING:
+    from bnet.inference.continuous.integration import Integrated
+
 MAX_ROWS = 600_000
 
 
 def answer(network: Network, question: Question, method: Method, engine: Engine) -> AnyAnswer:
     """Answer a question by a method. The `engine` fits beliefs and names conflicts."""
     with enter_evidence(network, question.findings, engine, question.controlled) as entered:
-        return _Answering(*entered, question, method, engine).answer()
+        if network.continuous:
+            from bnet.inference.continuous import answering
+
+            return answering.answer(cast("Integrated", entered[0]), entered[1], question, engine)
+        return Answering(*entered, question, method, engine).answer(targets_of(network, question))
 
 
 def configurations(network: Network, question: Question) -> list[dict[str, str]]:
@@ -48,16 +56,15 @@ def by_state(network: Network, marginals: Mapping[str, Array]) -> dict[str, dict
 
 
 @dataclass
-class _Answering:
+class Answering:
     network: Network
     evidence: Evidence
     question: Question
     method: Method
     engine: Engine
 
-    def answer(self) -> AnyAnswer:
+    def answer(self, targets: Sequence[str]) -> AnyAnswer:
         network, question, name = self.network, self.question, self.method.name
-        targets = targets_of(network, question)
         if question.asks_marginals:
             marginals = self.method.marginals(network, targets, self.evidence)
             return Marginals(question, name, by_state(network, marginals))
@@ -105,7 +112,7 @@ class _Answering:
             return False
         return not any(marginals[name][claim == 0].any() for name, claim in claims.items())
 
-    def _marginal_rows(self, targets: list[str]) -> list[Row]:
+    def _marginal_rows(self, targets: Sequence[str]) -> list[Row]:
         """Every marginal, once for each setting of the conditions."""
         network = self.network
         states = sum(network.sizes[name] for name in targets)

@@ -4,7 +4,8 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from itertools import chain, product
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from bnet.factors.indexing import Array
 from bnet.model.network import Network
 from bnet.model.question import Question, settings_text
 from bnet.text import listing, scientific
+
+if TYPE_CHECKING:
+    from bnet.factors.mixture import Mixture
 
 
 class Step:
@@ -56,6 +60,14 @@ class Propagated(NamedTuple):
     loops: bool  # False if none had a bearing on the question, so that the answer is exact
 
 
+class Density(NamedTuple):
+    """The posterior of a continuous variable; None where what is `given` is impossible."""
+
+    variable: str
+    given: Mapping[str, str]
+    mixture: "Mixture | None"
+
+
 @dataclass(frozen=True, slots=True)
 class Row:
     """One probability of an answer."""
@@ -76,6 +88,13 @@ class Answer(Displayed):
     steps: Sequence[Step] = field(default=(), kw_only=True)
     diagnostics: Sampled | Propagated | None = field(default=None, kw_only=True)
     following: Sequence[str] = field(default=(), kw_only=True)  # decisions, their best policies
+    densities: Sequence[Density] = field(default=(), kw_only=True)
+    on_atoms: Sequence[str] = field(default=(), kw_only=True)  # findings that met a point mass
+
+    @property
+    def moments(self) -> dict[str, "Mixture"]:
+        """The posterior of each continuous target, with its `mean` and `sd`."""
+        return {name: x for name, given, x in self.densities if x and not given}
 
     @property
     def exact(self) -> bool:
@@ -104,7 +123,7 @@ class Answer(Displayed):
     def _display(self) -> Display:
         sampled = isinstance(self.diagnostics, Sampled)
         header = ["given"] * bool(self.question.conditions) + ["event", "probability"]
-        rows = (
+        rows: Iterable[Sequence[object]] = (
             (
                 *[settings_text(row.given)] * bool(row.given),
                 settings_text(row.assignment),
@@ -113,8 +132,15 @@ class Answer(Displayed):
             )
             for row in self.entries()
         )
+        if self.densities:
+            header[-1], rows = "value", chain(rows, self._moment_rows())
         title = str(self.question) + f", approximately, by {self.method}" * (not self.exact)
         return Display(title + self._proviso, header + ["standard error"] * sampled, rows)
+
+    def _moment_rows(self) -> Iterator[Sequence[object]]:
+        for (name, given, mixture), kind in product(self.densities, ("mean", "sd")):
+            value = mixture and getattr(mixture, kind)
+            yield *[settings_text(given)] * bool(given), f"{kind} of {name}", value
 
     @property
     def _proviso(self) -> str:
@@ -123,6 +149,10 @@ class Answer(Displayed):
 
 def under_policies(decisions: Sequence[str]) -> str:
     return f"under the best polic{'y' if len(decisions) == 1 else 'ies'} of {listing(decisions)}"
+
+
+def atom_remark(names: Sequence[str]) -> str:
+    return f"The value of {listing(names)} is on a point mass, which outweighs any density."
 
 
 def _shown(row: Row) -> float | str | None:

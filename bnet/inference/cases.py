@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from bnet.inference.batch import Batch, Posteriors
 from bnet.inference.compile import compile_problem
 from bnet.inference.exact import Engine
 from bnet.model.network import Network
+
+if TYPE_CHECKING:
+    from bnet.inference.continuous.cases import MixedSolver
 
 _SECONDS_A_REPORT = 0.2  # between reports of progress
 _SMALL_SLICE = 64  # entries for each case, below which slicing a CPT always pays
@@ -118,3 +122,13 @@ class CaseSolver:
                 found |= engine.marginals(self.network, targets[1:], evidence)
         marginals = {name: marginal[:, None] for name, marginal in found.items()}
         return Posteriors(marginals, np.array([joint.log_total]))
+
+
+def case_solver(
+    network: Network, targets: Sequence[str], observed: Sequence[str], budget: Budget
+) -> "CaseSolver | MixedSolver":
+    if not network.continuous:
+        return CaseSolver(network, targets, observed, budget)
+    from bnet.inference.continuous.cases import MixedSolver
+
+    return MixedSolver(network, targets, observed, budget)

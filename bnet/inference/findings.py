@@ -10,7 +10,7 @@ import numpy as np
 
 from bnet.budget import Budget
 from bnet.errors import ImpossibleError, LimitError
-from bnet.inference.exact import Method
+from bnet.inference.exact import Engine, Method
 from bnet.inference.gradients import ByLikelihoods
 from bnet.inference.jeffrey import fit_beliefs
 from bnet.model.evidence import Evidence, intervene, with_findings
@@ -27,10 +27,17 @@ def to_evidence(
 ) -> tuple[Network, Evidence]:
     """The network as the interventions leave it, and the evidence of all other findings.
 
-    `method` is needed only to fit beliefs. A `controlled` variable is cut loose but not set.
+    `method` is needed only to fit beliefs. A `controlled` variable is cut loose but not set. Any
+    continuous variables are integrated out.
     """
     network = intervene(network, findings, controlled)
-    evidence = with_findings({}, (each for each in findings if each.kind != "belief"))
+    evidence = with_findings({}, (x for x in findings if x.kind != "belief" and not x.interval))
+    if network.continuous:
+        from bnet.inference.continuous.integration import Integrated
+
+        assert isinstance(method, Engine)
+        network = Integrated(network, findings, evidence, method)
+        evidence = network.evidence
     if beliefs := [each for each in findings if each.kind == "belief"]:
         return network, fit_beliefs(network, evidence, beliefs, method)
     return network, evidence
@@ -91,7 +98,7 @@ def _needed(network: Network, findings: list[Finding]) -> tuple[list[Finding], l
 
     The derivative by a finding is the probability of all the others, so one sweep tests them all.
     """
-    if all(each.kind != "belief" for each in findings):
+    if not network.continuous and all(each.kind != "belief" for each in findings):
         differentiate = ByLikelihoods(network, [each.variable for each in findings], Budget())
         if differentiate.seconds < _SECONDS_TO_SWEEP:
             _, gradients = differentiate([np.sign(each.weights) for each in findings])

@@ -105,17 +105,20 @@ class ByParameters:
         return total, gradients
 
 
-def log_joints(network: Network, scopes: Sequence[Scope], engine: Engine) -> Iterable[Array]:
-    """The logarithms of each scope's joint distribution: from one sweep, if that is cheaper.
+def log_joints(
+    network: Network, scopes: Sequence[Scope], evidence: Evidence, engine: Engine
+) -> Iterable[Array]:
+    """The logarithms of each P(scope, evidence): from one sweep, if that is cheaper.
 
     A factor of ones changes no sum, and the gradient by it is the joint over its scope.
     """
     factors = [Factor(scope, np.ones([network.sizes[name] for name in scope])) for scope in scopes]
-    factors += cpts_for(network, chain(*scopes), {}).values()
-    seconds = cost.seconds(plan_for(Problem(factors)), backward=True) if scopes else math.inf
+    factors += cpts_for(network, chain(*scopes, evidence), {}).values()
+    factors += (Factor((name,), weights) for name, weights in evidence.items())
+    seconds = cost.seconds(plan_for(Problem(factors)), backward=True) if scopes[1:] else math.inf
     if cost.cheaper_together(seconds, len(scopes) * len(factors)):
         return _differentiate(factors, range(len(scopes)), engine.budget)[1]
-    return (engine.joint(network, scope, {}).logs for scope in scopes)
+    return (engine.joint(network, scope, evidence).logs for scope in scopes)
 
 
 def _differentiate(factors: list[Factor], wrt: Collection[int], budget: Budget) -> Gradients:

@@ -69,7 +69,7 @@ def most_probable(
 
     Tied assignments come in the order in which the states are declared.
     """
-    question, engine = as_question(network, question, evidence), as_engine(engine)
+    question, engine = as_question(network, question, evidence, "map"), as_engine(engine)
     targets = targets_of(network, question)
     _check_question(network, question)
     width = _width(network, targets, top)

@@ -33,7 +33,8 @@ def combined(network: Network, quantity: Quantity, answers: Sequence[AnyAnswer])
     elif 1e-7 * abs(value) < (rounding := _rounding(quantity, values, answers)) < math.inf:
         answer = replace(answer, rounding=rounding)
     following = [*dict.fromkeys(name for each in answers for name in each.following)]
-    return replace(answer, diagnostics=worst.diagnostics, following=following)
+    on_atoms = sorted({name for each in answers for name in each.on_atoms})
+    return replace(answer, diagnostics=worst.diagnostics, following=following, on_atoms=on_atoms)
 
 
 def _value(quantity: Quantity, terms: Sequence[float]) -> float:
@@ -57,6 +58,8 @@ def _moments(network: Network, term: Term, answer: AnyAnswer) -> tuple[float, fl
         if row.log10 is not None and row.log10 < -300:
             raise LimitError(f"{term} is under 1e-300, the limit for arithmetic; ask for it alone")
         return row.probability or 0.0, 0.0
+    for mixture in answer.moments.values():
+        return mixture.mean, mixture.sd
     variable, chances = network[term.question.targets[0]], answer.array()
     levels = (
         variable.cpd.levels if isinstance(variable.cpd, Utility) else variable.scale.midpoints()

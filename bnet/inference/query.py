@@ -57,6 +57,8 @@ def query(
         return replace(ask(plain, question, order=order), following=following)
     sampling = (samples, precision, seed) != (None, None, None)
     method = choose_method(method, steps=steps, ordered=bool(order or heuristic), sampling=sampling)
+    if method != "auto":
+        network.check_discrete(METHODS[method].title)
     match METHODS[method].family:  # each family is imported only if it is used
         case "engine":
             return answer(network, question, engine, engine)
@@ -97,6 +99,7 @@ def without_decisions(
     """The network that answers a question, and the decisions that follow a policy in it."""
     if not network.decisions:
         return network, []
+    network.check_discrete("a decision")
     from bnet.inference.decisions.solve import settled
 
     return settled(network, question, engine)
@@ -173,7 +176,7 @@ def _together(
     network: Network, questions: list[Question], engine: Engine
 ) -> list[AnyAnswer | None]:
     """Answers from one batch, with None for a question that needs a closer look on its own."""
-    if len(questions) < _FEWEST or network.decisions:
+    if len(questions) < _FEWEST or network.decisions or network.continuous:
         return []
     targets = [targets_of(network, question) for question in questions]
     # An event takes two cases: its findings, and its findings together with the event.

@@ -5,8 +5,6 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-
 from bnet.engine import cost
 from bnet.engine.plan import Plan, plan_for
 from bnet.engine.reduce import Problem, Reduced
@@ -84,7 +82,7 @@ def _group(network: Network, targets: Sequence[str], evidence: Evidence, max_mov
     for part in reduced.problem.parts():
         own = tuple([name for name in part.sizes if name in wanted])
         # A part with no target counts only if it is impossible, which takes a zero in some factor.
-        if own or any(np.count_nonzero(each.data) < each.data.size for each in part.factors):
+        if own or any(not each.values.all() for each in part.factors):
             jobs.append(Job(part, own, plan_for(part, own if len(own) == 1 else (), max_moves)))
     return Group(targets, reduced, jobs)
 

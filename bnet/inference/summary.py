@@ -33,15 +33,17 @@ class NetworkSummary(Displayed):
     names: list[str]
     decisions: list[str]
     utilities: list[str]
+    continuous: list[str]  # which the joint table and the cost of marginals leave out
 
 
 def summarise(network: Network) -> NetworkSummary:
     """Describe a network's size and shape, and price all its marginals."""
     check_type("a network", network, Network)
-    sizes = [len(each.states) for each in network if each.kind != "utility"]
+    sizes = [len(each.states) for each in network if each.kind != "utility" and each.states]
     log10_entries = math.fsum(map(math.log10, sizes))
     bare = network.decisions or any(isinstance(each.cpd, Absent) for each in network)
-    groups = [] if bare else schedule(network, [*network.sizes], {})
+    discrete = [each.name for each in network if each.states]
+    groups = [] if bare or not discrete else schedule(network, discrete, {})
     plans = [job.plan for group in groups for job in group.jobs]
     return NetworkSummary(
         name=network.name,
@@ -60,12 +62,14 @@ def summarise(network: Network) -> NetworkSummary:
         names=list(network.variables),
         decisions=network.decisions,
         utilities=network.utilities,
+        continuous=[*network.continuous],
     )
 
 
 def chain_rule(network: Network, assignment: EvidenceLike) -> dict[Question, float]:
     """Each P(variable | parents) of an assignment to all variables, parents before children."""
     states = {each.variable: each.state for each in as_findings(network, assignment)}
+    network.check_discrete("the chain rule")
     if missing := [name for name in network.variables if states.get(name) is None]:
         raise InputError(
             f"the chain rule needs one state for every variable, also {listing(missing)}"

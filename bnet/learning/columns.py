@@ -130,6 +130,8 @@ def refuse_unfit(candidates: Mapping[str, ColumnStates], kept: Collection[str]) 
     if faults:
         rest = [f"And {count(len(faults) - 12, 'more column')}."] if len(faults) > 12 else []
         hint = "To make every value of a column a state all the same, name it with --keep."
+        if any(each.is_measurement for name, each in candidates.items() if name not in kept):
+            hint = f"With --continuous all, measurements stay numbers.\n{hint}"
         raise InputError("\n".join([*faults[:12], *rest, hint]))
 
 

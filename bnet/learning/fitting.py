@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import prod
 
 import numpy as np
@@ -35,6 +35,7 @@ class Fit(Displayed):
     unseen: Mapping[str, Sequence[int]]  # the rows of CPTs that no case bears on
     history: Sequence[float]  # EM's objective at its start and after each round; empty without EM
     converged: bool
+    remarks: Sequence[str] = field(default=(), kw_only=True)  # on regressions that needed care
 
     def _display(self) -> Display:
         title, header, rows = self.network._display()

@@ -81,7 +81,9 @@ def learn(
     if by is not None:
         raise InputError("--by tells sequences apart, so it needs a dynamic --structure")
     known = structure if isinstance(structure, Network) else None
-    table = read_cases(cases, known, reading, columns.ignore, columns.weights)
+    table = read_cases(
+        cases, known, reading, columns.ignore, columns.weights, continuous=columns.continuous
+    )
     target = target or (structure.target if isinstance(structure, Search) else None)
     if target and names.match(target, table.unused):
         raise InputError(f"the target {target} is ignored, or is no variable of the network")
@@ -89,7 +91,11 @@ def learn(
     explained = _explained(table, structure, target, columns, reading)
     rows, weights, empty = _rows(table, explained, columns)
     variables, structure = _variables(table, structure, target, columns, reading)
-    raw = variables.raw.with_weights(rows, weights, bool(variables.measurements))
+    raw = variables.raw.with_weights(
+        rows, weights, bool(variables.measurements or variables.raw.continuous)
+    )
+    if raw.continuous:
+        structure = _for_continuous(structure, prior)
     recipe = Recipe(structure, prior, em, variables.measurements, target, variables.named)
     data = binned(raw, recipe.bins(raw))
     if isinstance(structure, Search):
@@ -164,6 +170,21 @@ def _check_options(
         raise InputError("--hidden needs --arcs, to say where the variable belongs")
 
 
+def _for_continuous(structure: Structure, prior: Prior) -> Structure:
+    """Beside continuous variables, a target alone means the tabu search."""
+    if prior.kind == "experience":
+        raise InputError("--experience weighs tables, and a continuous variable has none; drop it")
+    if not isinstance(structure, Search):
+        return structure
+    if structure.method in ("tan", "chow-liu") or structure.score.kind != "bic":
+        raise InputError("continuous variables take --method tabu with BIC, or naive-bayes")
+    return (
+        replace(structure, method="tabu", frequencies=False)
+        if structure.method == "classifier"
+        else structure
+    )
+
+
 def _variables(
     table: CaseTable, structure: Structure, target: str | None, columns: Columns, reading: Reading
 ) -> tuple[Variables, Structure]:
@@ -174,7 +195,11 @@ def _variables(
         arcs = resolved(structure, [*table.columns, *columns.hidden], ", nor does --hidden name it")
         return of_columns(table, columns, reading.keep, target, joined={*chain(*arcs)}), arcs
     variables = of_columns(
-        table, columns, reading.keep, target, classifier=structure.method == "classifier"
+        table,
+        columns,
+        reading.keep,
+        target,
+        classifier=structure.method == "classifier" and not columns.continuous,
     )
     names = variables.raw.states
     require, forbid = (resolved(as_arcs(x), names) for x in (structure.require, structure.forbid))
@@ -204,7 +229,7 @@ def _explained(
     table: CaseTable, structure: Structure, target: str | None, columns: Columns, reading: Reading
 ) -> set[str]:
     """The columns that the user has given a part, so that none of them is taken for a count."""
-    typed = [*reading.keep, *columns.ignore, *columns.bins, *columns.cuts]
+    typed = [*reading.keep, *columns.ignore, *columns.bins, *columns.cuts, *columns.continuous]
     typed += [target or "", *chain.from_iterable(map(names.split, typed))]
     if isinstance(structure, Network):
         typed += table.columns

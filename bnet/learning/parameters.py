@@ -68,7 +68,7 @@ class ParameterIndex:
         network, added = self.network, np.zeros(self.size)
         if prior.kind == "experience":
             scopes = [network.factor(name).scope[:-1] for name in self.free]
-            for name, logs in zip(self.free, log_joints(network, scopes, engine), strict=True):
+            for name, logs in zip(self.free, log_joints(network, scopes, {}, engine), strict=True):
                 reach = np.maximum(np.exp(logs), _UNREACHED).reshape(-1, 1)
                 self.table(added, name)[:] = prior.sample_size * reach * network[name].table
             return added

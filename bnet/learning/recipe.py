@@ -57,6 +57,10 @@ class Recipe:
             return structure
         if not isinstance(structure, Search):
             return data.network(parents_of(data.states, structure))
+        if data.continuous and structure.method == "tabu":
+            from bnet.learning.continuous.structure import search_mixed
+
+            return data.network(search_mixed(data, structure, self.prior, self.em))
         if not self.is_classifier:
             return data.network(learn_structure(data, structure, self.em))
         plain = structure.frequencies or not self.has_own_tables
@@ -69,6 +73,10 @@ class Recipe:
         data = data if len(graph) == len(data.states) else data.only(graph.variables)
         if self.has_own_tables:
             return as_fitted(graph, data, self.em.budget)
+        if data.continuous:
+            from bnet.learning.continuous.fitting import fit_mixed
+
+            return fit_mixed(data, graph, self.prior, self.em)
         score = self.structure.score if isinstance(self.structure, Search) else None
         return fit_parameters(data, graph, self.prior, self.em, score)
 

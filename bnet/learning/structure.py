@@ -20,8 +20,9 @@ from bnet.learning.expectation import Expectation, completed
 from bnet.learning.fitting import graph_score
 from bnet.learning.parameters import ParameterIndex, Prior
 from bnet.learning.scores import MAX_TABLE, TIE, FamilyScores, Score
-from bnet.learning.tabu import tabu_search
+from bnet.learning.tabu import Scores, tabu_search
 from bnet.model.dataset import Dataset, Parents
+from bnet.model.network import discrete_child
 from bnet.text import count
 
 Method: TypeAlias = Literal["tabu", "classifier", "chow-liu", "naive-bayes", "tan"]
@@ -64,24 +65,36 @@ class Search:
 def learn_structure(data: Dataset, search: Search, em: Em) -> Parents:
     if search.method == "naive-bayes":
         return {name: [] if name == search.target else [str(search.target)] for name in data.states}
+    check_width(data)
+    return _structural_em(data, search, em) if data.missing else _search(data, search)
+
+
+def check_width(data: Dataset) -> None:
     if len(data.states) > MAX_COLUMNS:
         raise LimitError(
             f"the search takes up to {MAX_COLUMNS:,} columns, not {len(data.states):,}; "
             "leave some out, or use --method naive-bayes"
         )
-    return _structural_em(data, search, em) if data.missing else _search(data, search)
 
 
 def _search(data: Dataset, search: Search, copies: int = 1) -> Parents:
     names = list(data.states)
     if search.method == "tabu":
-        required = _matrix(names, search.require)
-        fixed = required | _forbidden(names, search)
-        most = len(names) if search.max_parents is None else search.max_parents
-        arcs = tabu_search(FamilyScores(data, search.score, copies), required, fixed, most)
-    else:
-        tree = chow_liu if search.method == "chow-liu" else tree_augmented
-        arcs = tree(FamilyScores(data, Score("likelihood")), names.index(search.target or names[0]))
+        return by_tabu(names, FamilyScores(data, search.score, copies), search)
+    tree = chow_liu if search.method == "chow-liu" else tree_augmented
+    root = names.index(search.target or names[0])
+    return _parents(names, tree(FamilyScores(data, Score("likelihood")), root))
+
+
+def by_tabu(names: list[str], scores: Scores, search: Search) -> Parents:
+    required = _matrix(names, search.require)
+    most = len(names) if search.max_parents is None else search.max_parents
+    return _parents(
+        names, tabu_search(scores, required, required | _forbidden(names, search), most)
+    )
+
+
+def _parents(names: list[str], arcs: Mask) -> Parents:
     return {name: [names[p] for p in np.flatnonzero(arcs[:, c])] for c, name in enumerate(names)}
 
 
@@ -148,6 +161,8 @@ def check_search(data: Dataset, search: Search) -> None:
             arc = f"{names[parent]} -> {names[child]}"
             raise InputError(f"{arc} is both required and forbidden; drop one")
     for name, parents in parents_of(data.states, search.require).items():
+        for parent in (each for each in parents if data.states[name] and not data.states[each]):
+            raise InputError(discrete_child(name, parent))
         if search.max_parents is not None and len(parents) > search.max_parents:
             raise InputError(
                 f"--require gives {name} {count(len(parents), 'parent')}; raise --max-parents"

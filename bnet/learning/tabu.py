@@ -9,11 +9,13 @@ search then clears one neighbourhood after another, walks again, and keeps what 
 """
 
 from collections import deque
+from collections.abc import Iterable
+from typing import Protocol
 
 import numpy as np
 
 from bnet.factors.indexing import Array, Mask
-from bnet.learning.scores import TIE, FamilyScores
+from bnet.learning.scores import TIE
 
 _TENURE = 20  # steps for which a changed pair is left alone
 _PATIENCE = 50  # steps without a record that end the first walk
@@ -22,10 +24,19 @@ _REBUILDS = 30
 _HUB = 15  # arcs; to clear a variable with more would be to start all over
 
 
+class Scores(Protocol):
+    """A decomposable score, with the variables by number."""
+
+    def family(self, child: int, parents: Iterable[int]) -> float: ...
+
+    def gains(self, child: int, parents: Iterable[int]) -> Array:
+        """For each variable, what the score gains if it joins these parents, or leaves them."""
+
+
 class _SearchState:
     """Matrices are [parent, child]."""
 
-    def __init__(self, scorer: FamilyScores, arcs: Mask, fixed: Mask, most_parents: int) -> None:
+    def __init__(self, scorer: Scores, arcs: Mask, fixed: Mask, most_parents: int) -> None:
         self.scorer, self.fixed, self.most_parents = scorer, fixed, most_parents
         self.arcs = np.zeros_like(arcs)
         self.reaches = np.eye(len(arcs), dtype=bool)
@@ -87,7 +98,7 @@ class _SearchState:
             self.reaches[node, node] = True
 
 
-def tabu_search(scorer: FamilyScores, required: Mask, fixed: Mask, most_parents: int) -> Mask:
+def tabu_search(scorer: Scores, required: Mask, fixed: Mask, most_parents: int) -> Mask:
     """The best graph found that has the `required` arcs, and changes no entry that is `fixed`."""
     graph, rng = _SearchState(scorer, required, fixed, most_parents), np.random.default_rng(0)
     _walk(graph, _PATIENCE)

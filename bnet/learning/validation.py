@@ -13,12 +13,12 @@ from typing import TypeVar
 import numpy as np
 
 from bnet.budget import Progress
-from bnet.data.accuracy import Accuracy
+from bnet.data.accuracy import Accuracy, Errors
 from bnet.errors import InputError, check_number
 from bnet.factors.indexing import Array, Indices
 from bnet.formats.arcs import Arc
-from bnet.inference.cases import CaseSolver
-from bnet.learning.fitting import as_fitted, fit_parameters
+from bnet.inference.cases import case_solver
+from bnet.learning.fitting import as_fitted
 from bnet.learning.parallel import in_rounds
 from bnet.learning.parameters import Prior
 from bnet.learning.recipe import Recipe, binned
@@ -49,7 +49,7 @@ class HeldOut:
     """The result of cross-validation: how well a target was predicted, or else the whole cases."""
 
     folds: int
-    accuracy: Accuracy | None = None
+    accuracy: Accuracy | Errors | None = None
     log_likelihood: float | None = None  # of a case, on average
     without_arcs: float | None = None  # the same for a network with no arcs
 
@@ -69,7 +69,7 @@ def cross_validate(recipe: Recipe, raw: Dataset, settings: Validation) -> HeldOu
         rounds = in_rounds(partial(_likelihoods, quiet, data, fold), folds, settings.jobs)
         ours, theirs = np.sum([*_reported(rounds, folds, progress)], axis=0) / data.cases
         return HeldOut(folds, None, float(ours), float(theirs))
-    accuracy = Accuracy(raw.states[target])
+    accuracy = Accuracy(raw.states[target]) if raw.states[target] else Errors()
     predictions = in_rounds(partial(_predictions, quiet, data, fold), folds, settings.jobs)
     for truth, posteriors, weights in _reported(predictions, folds, progress):
         accuracy.add(truth, posteriors, np.arange(len(truth)), weights)
@@ -85,8 +85,11 @@ def _split(recipe: Recipe, raw: Dataset, fold: Indices, number: int) -> tuple[Da
 
 def _likelihoods(recipe: Recipe, raw: Dataset, fold: Indices, number: int) -> list[float]:
     train, test = _split(recipe, raw, fold, number)
-    bare = fit_parameters(train, train.network(dict.fromkeys(train.states, ())), Prior(), recipe.em)
-    fits = recipe.fit(train), bare
+    fits = recipe.fit(train), replace(recipe, structure=(), prior=Prior()).fit(train)
+    if test.continuous:
+        from bnet.learning.continuous.fitting import log_likelihood
+
+        return [log_likelihood(each.network, test, recipe.em.budget) for each in fits]
     return [as_fitted(each.network, test, recipe.em.budget).log_likelihood for each in fits]
 
 
@@ -99,14 +102,14 @@ def _predictions(
     """
     (train, test), target = _split(recipe, raw, fold, number), str(recipe.target)
     network = recipe.graph(train) if recipe.has_own_tables else recipe.fit(train).network
-    known = test.codes[target] >= 0
+    known = ~test.missing.get(target, np.zeros(len(test), bool))
     observed = [name for name in network.variables if name != target]
     rows = np.array([test.codes[name][known] for name in observed]).reshape(
         len(observed), known.sum()
     )
-    posteriors = np.zeros((network.sizes[target], 0))
+    posteriors = np.zeros((len(network[target].states) or 2, 0))
     if known.any():
-        solver = CaseSolver(network, [target], observed, recipe.em.budget)
+        solver = case_solver(network, [target], observed, recipe.em.budget)
         posteriors = solver.solve(rows, lambda _: None)[:-1]
     weights = np.ones(len(test)) if test.weights is None else test.weights
     return test.codes[target][known], posteriors, weights[known]

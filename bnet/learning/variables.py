@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bnet import names
-from bnet.data.cells import MISSING
+from bnet.data.cells import MISSING, CaseColumn, numbers_in
 from bnet.data.header import columns_named
 from bnet.data.numbers import number
-from bnet.data.table import CaseTable
+from bnet.data.table import CaseTable, wanted
 from bnet.errors import InputError, LimitError, check_number, check_type
 from bnet.factors.indexing import Indices
 from bnet.learning.columns import MAX_STATES, ColumnStates, refuse_ambiguous, refuse_unfit
 from bnet.learning.cuts import Measurement
 from bnet.model.dataset import Dataset
+from bnet.model.gaussian import LARGEST
 from bnet.model.network import Network
 
 
@@ -32,9 +33,12 @@ class Columns:
     exact: Sequence[str] = ()  # columns in which AA and Aa, or 1.1 and 1.10, are different states
     merge: Sequence[str] = ()  # columns in which they are one
     cuts: Mapping[str, Sequence[float | str]] = field(default_factory=dict)  # where bins begin
+    continuous: Sequence[str] = ()  # columns that stay numbers, or "all" for every measurement
 
     def __post_init__(self) -> None:
-        for titles in (self.ignore, self.exact, self.merge):
+        if isinstance(self.continuous, str):
+            vars(self)["continuous"] = [self.continuous]
+        for titles in (self.ignore, self.exact, self.merge, self.continuous):
             check_type("a list of columns", titles, list, tuple)
         for sizes in self.bins, self.hidden, self.cuts:
             check_type("bins, hidden and cuts", sizes, Mapping)
@@ -57,7 +61,17 @@ def of_network(table: CaseTable, network: Network, columns: Columns) -> Variable
             "and --merge"
         )
     states = {each.name: each.states for each in network}
-    codes = {n: c.codes(states[n], network[n].state_values) for n, c in table.columns.items()}
+    for name in columns_named(wanted(columns.continuous, table.columns)[1], table.columns):
+        if states[name]:
+            raise InputError(f"--structure has {name} as discrete; declare it 'type continuous;'")
+    for name in network.continuous.keys() - table.columns.keys():
+        raise InputError(f"{name} is continuous and has no column, so its scale cannot be learned")
+    codes = {
+        name: each.codes(states[name], network[name].state_values)
+        if states[name]
+        else _numbers(each)
+        for name, each in table.columns.items()
+    }
     return Variables(Dataset(states, dict.fromkeys(states, _unobserved(table)) | codes))
 
 
@@ -78,8 +92,17 @@ def of_columns(
     exact, merged, kept = (
         {*columns_named(x, table.columns)} for x in (columns.exact, columns.merge, keep)
     )
-    found = {name: ColumnStates(column, name in exact) for name, column in table.columns.items()}
-    rules = _rules(columns, found)
+    numbers = {n: _numbers(x) for n, x in table.columns.items() if x.numbers is not None}
+    found = {n: ColumnStates(x, n in exact) for n, x in table.columns.items() if n not in numbers}
+    rules = _rules(columns, table.columns)
+    for name in numbers.keys() & rules.keys():
+        raise InputError(f"{name} is both continuous and cut; name the continuous columns alone")
+    for name in [*found] if wanted(columns.continuous, table.columns)[0] else ():
+        if found[name].is_measurement and not (
+            found[name].is_code or name in kept or name in rules
+        ):
+            found.pop(name).check_thousands()
+            numbers[name] = _numbers(table.columns[name])
     named, measurements, ids = [n for n in found if n in kept or n in rules], {}, []
     for name, each in list(found.items()):
         if not each.states and name == target:
@@ -111,11 +134,27 @@ def of_columns(
     kept |= {name for name, each in found.items() if target and each.is_code}
     refuse_unfit({name: each for name, each in found.items() if name not in measurements}, kept)
     refuse_ambiguous(found, merged)
-    if not found:
+    if not found and not numbers:
         raise InputError(f"{table.source} has no column to learn from")
-    states = {name: each.states for name, each in found.items()} | _hidden(table, columns)
-    codes = {name: found[name].codes if name in found else _unobserved(table) for name in states}
+    used = (name for name in table.columns if name in found or name in numbers)
+    states = {n: found[n].states if n in found else () for n in used} | _hidden(table, columns)
+    codes = {
+        n: found[n].codes if n in found else numbers.get(n, _unobserved(table)) for n in states
+    }
     return Variables(Dataset(states, codes), measurements, named, ids)
+
+
+def _numbers(column: CaseColumn) -> Any:
+    """The values of a continuous variable."""
+    values = column.numbers
+    if values is None:
+        values = numbers_in(column.texts, column.reading, column.decimal.mark)[column.cells]
+    for row in np.flatnonzero(abs(values) > LARGEST)[:1].tolist():
+        problem = f"{column.name} needs a number, not '{column.texts[column.cells[row]][:80]}'"
+        raise column.error(row, f"{problem}. If that marks a gap, name it with --missing")
+    if np.isnan(values).all():
+        raise InputError(f"{column.name} is empty in every row; leave it out with --ignore")
+    return values
 
 
 def _rules(columns: Columns, titles: Collection[str]) -> dict[str, int | list[Decimal]]:

@@ -21,6 +21,9 @@ def filled_rows(table: CaseTable) -> Mask:
     """The rows with anything in a variable's column."""
     filled = np.zeros(table.rows, bool)
     for column in table.columns.values():
+        if column.numbers is not None:
+            filled |= ~np.isnan(column.numbers)
+            continue
         texts = np.array([bool(text.strip()) for text in column.texts])
         if texts[column.counts > 0].all():
             return np.ones(table.rows, bool)
@@ -59,6 +62,8 @@ def refuse_counts(table: CaseTable, rows: Mask, explained: set[str]) -> None:
     That column is named as a count, or else it ends a table that lists every combination.
     """
     columns, height = table.columns | table.others, int(rows.sum())
+    if any(each.numbers is not None for each in columns.values()):
+        return
     for name, column in columns.items():
         others = [each for each in columns.values() if each is not column]
         titled = COUNT_TITLE.fullmatch(name)

@@ -24,7 +24,7 @@ class Renumbering(NamedTuple):
 class CPD(ABC):
     """A variable's distribution for each setting of its parents."""
 
-    shape: tuple[int, int]  # of the CPT: settings of the parents, and states
+    shape: tuple[int, int]  # of the CPT: settings of the discrete parents, and states
     parent_sizes: Sequence[int] = ()  # if its parameters tell them
     kind = ""  # of a gate, in a word
     names_states = False  # whether it was read for its parents' very states, as a formula is
@@ -59,6 +59,8 @@ def gate_of(name: str) -> str:
 class Tabular(CPD):
     """A CPT, of which it keeps a copy that cannot be changed."""
 
+    logs: Array | None = None  # of its entries, where a float cannot hold those
+
     def __init__(self, table: Any) -> None:
         self._table = frozen(table)
         self.shape = self._table.shape
@@ -83,12 +85,16 @@ class Absent(CPD):
     def dense(self) -> Array:
         raise InputError(self.problem)
 
+    @property
+    def free_parameters(self) -> int:
+        return max(super().free_parameters, 0)
+
     def renumbered(self, parents: Sequence[Renumbering]) -> "Absent":
         return Absent((prod(new_sizes(parents)), self.shape[1]), self.problem)
 
 
 def new_sizes(parents: Sequence[Renumbering]) -> list[int]:
-    sizes = {place: len(states) for place, states in parents}
+    sizes = {place: len(states) or 1 for place, states in parents}
     return [sizes[place] for place in range(len(sizes))]
 
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from bnet.errors import LimitError
 from bnet.factors.indexing import Array, Indices, Mask, case_count
-from bnet.model.cpd import MAX_ENTRIES
+from bnet.model.cpd import CPD, MAX_ENTRIES
+from bnet.model.dynamic import standard_normal
 from bnet.model.network import Network
 from bnet.model.variable import Variable
 from bnet.text import amount
@@ -23,7 +24,10 @@ _MOST_DEALT = 2_000_000  # cases; any more are dealt several at a time
 
 @dataclass(frozen=True)
 class Dataset:
-    """Cases with -1 for a missing value. A hidden (latent) variable is missing in every row."""
+    """Cases with -1 for a missing value. A hidden (latent) variable is missing in every row.
+
+    A continuous variable has no states, and its `codes` are its values, with NaN for a missing one.
+    """
 
     states: Mapping[str, tuple[str, ...]]
     codes: Mapping[str, Indices]
@@ -62,7 +66,7 @@ class Dataset:
 
     def merged(self) -> "Dataset":
         """Each distinct row once, with the weight of all like it, however they were ordered."""
-        if self.is_survey:
+        if self.is_survey or self.continuous:
             return self
         rows, weights = distinct(self.codes.values(), len(self), self.weights)
         return self.taken(rows, weights.astype(float))
@@ -99,12 +103,18 @@ class Dataset:
 
     @cached_property
     def sizes(self) -> dict[str, int]:
-        return {name: len(states) for name, states in self.states.items()}
+        return {name: len(states) or 1 for name, states in self.states.items()}
+
+    @cached_property
+    def continuous(self) -> list[str]:
+        return [name for name, states in self.states.items() if not states]
 
     @cached_property
     def missing(self) -> dict[str, Mask]:
         """The rows that lack a variable, for those variables that some row lacks."""
-        return {name: codes < 0 for name, codes in self.codes.items() if codes.min() < 0}
+        discrete = {n: x < 0 for n, x in self.codes.items() if self.states[n] and x.min() < 0}
+        gaps = ((name, np.isnan(self.codes[name])) for name in self.continuous)
+        return discrete | {name: rows for name, rows in gaps if rows.any()}
 
     @cached_property
     def hidden(self) -> list[str]:
@@ -123,9 +133,14 @@ class Dataset:
         """These variables with those arcs, and uniform CPTs."""
         rows = {name: prod(self.sizes[each] for each in parents[name]) for name in self.states}
         check_entries({name: rows[name] * size for name, size in self.sizes.items()})
+
+        def uniform(name: str) -> Array | CPD:
+            if size := len(self.states[name]):
+                return np.full((rows[name], size), 1 / size)
+            return standard_normal(rows[name], sum(not self.states[p] for p in parents[name]))
+
         return Network(
-            Variable(name, s, tuple(parents[name]), np.full((rows[name], len(s)), 1 / len(s)))
-            for name, s in self.states.items()
+            Variable(n, s, tuple(parents[n]), uniform(n)) for n, s in self.states.items()
         )
 
 

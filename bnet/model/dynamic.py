@@ -17,7 +17,7 @@ import numpy as np
 from bnet.errors import InputError, LimitError, check_number, check_type
 from bnet.graph.dag import Dag
 from bnet.model.annotations import Property
-from bnet.model.cpd import Tabular
+from bnet.model.cpd import CPD, Tabular
 from bnet.model.network import MAX_VARIABLES, Network
 from bnet.model.variable import Variable
 from bnet.text import count
@@ -185,6 +185,7 @@ class Template:
 
     def check_columns(self, names: Iterable[str] = ()) -> None:
         """Refuse what a table of sequences cannot have: decisions, and terminal variables."""
+        self.network.check_discrete("a table of sequences")
         for name in (indexed(each)[0] for each in self.network.decisions):
             raise InputError(
                 f"{name} is a decision, which sequences cannot have; make it a chance variable "
@@ -256,8 +257,16 @@ def _in_order(tables: Mapping[str, Variable], slicing: Slicing) -> list[Variable
     return [tables[name] for name in sorted(tables, key=rank)]
 
 
+def standard_normal(settings: int, regressors: int) -> CPD:
+    from bnet.model.gaussian import LinearGaussian
+
+    return LinearGaussian([[0] * (1 + regressors) + [1]] * settings)
+
+
 def uniform_root(like: Variable, name: str) -> Variable:
-    uniform = Tabular(np.full(len(like.states), 1 / len(like.states)))
+    """A variable with the states of another, or standard normal if that is continuous."""
+    size = len(like.states)
+    uniform = Tabular(np.full(size, 1 / size)) if size else standard_normal(1, 0)
     values = [each for each in like.properties if each.gives_values]
     return Variable(name, like.states, (), uniform, like.label, None, like.numbered, (), values)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from bnet.errors import LimitError
 from bnet.factors.indexing import Array
+from bnet.model.cpd import CPD
 from bnet.model.network import Network
 from bnet.model.question import Finding
 
@@ -20,8 +21,15 @@ def intervene(
 ) -> Network:
     """Apply the findings that are interventions. A `controlled` variable is cut loose, not set."""
     tables = {name: np.full(network.sizes[name], 1 / network.sizes[name]) for name in controlled}
-    tables |= {each.variable: np.array(each.weights) for each in findings if each.kind == "do"}
-    return network.intervene(tables)
+    return network.intervene(tables | {x.variable: _set_by(x) for x in findings if x.kind == "do"})
+
+
+def _set_by(finding: Finding) -> Array | CPD:
+    if finding.interval is None:
+        return np.array(finding.weights)
+    from bnet.model.gaussian import LinearGaussian
+
+    return LinearGaussian([finding.interval.low, 0])
 
 
 def with_findings(evidence: Evidence, findings: Iterable[Finding]) -> dict[str, Array]:

@@ -84,7 +84,7 @@ class Formula(Gate):
 
 def read_formula(text: str, child: Variable, parents: Sequence[Variable]) -> Formula:
     """Raises ExpressionError, also if the value is no state for some setting of the parents."""
-    reader = _FormulaReader(text, child, parents)
+    reader = FormulaReader(text, child, parents)
     tree = parse(reader.masked())
     expression, sizes = reader.state(tree), [len(each.states) for each in parents]
     if (setting := undefined_at(child.name, expression, sizes)) is not None:
@@ -97,7 +97,7 @@ def read_number(
     text: str, name: str, parents: Sequence[Variable]
 ) -> tuple[Expression, list[str | int], list[str]]:
     """A formula that gives any number, with its `pieces` and `midpoints` as in a `Formula`."""
-    reader = _FormulaReader(text, Variable(name, (), (), Absent((0, 0))), parents)
+    reader = FormulaReader(text, Variable(name, (), (), Absent((0, 0))), parents)
     return reader.read(parse(reader.masked()), "number"), [*reader.pieces()], [*reader.midpoints]
 
 
@@ -125,7 +125,7 @@ def _out_of_range(
     return f"it has no value{where}, as with 1/0 or log(0); guard against that with if(...)"
 
 
-class _FormulaReader(Reader):
+class FormulaReader(Reader):
     def __init__(self, text: str, child: Variable, parents: Sequence[Variable]) -> None:
         super().__init__(text)
         self.child, self.parents = child, parents
@@ -159,7 +159,7 @@ class _FormulaReader(Reader):
         if state is not None:
             return float(state)
         truth = is_truth(node) or self._word(node).lower() in ("true", "false")
-        if (place := self._parent(node)) is not None:
+        if (place := self.parent(node)) is not None:
             parent = self.parents[place]
             truth = parent.true_state is not None
             alike = (truth and child.true_state is not None) or bool(
@@ -186,7 +186,7 @@ class _FormulaReader(Reader):
         )
 
     def named(self, token: Token, kind: Kind) -> Expression:
-        if (place := self._parent(token)) is None:
+        if (place := self.parent(token)) is None:
             return self._constant(token)
         parent = self.parents[place]
         if parent.true_state is not None and (kind == "truth" or not parent.scale):
@@ -211,12 +211,12 @@ class _FormulaReader(Reader):
     def related(self, left: Node, relation: str, right: Node) -> Expression:
         """A parent is compared with a state or a bound state by state, with no midpoints."""
         left, right = ungrouped(left), ungrouped(right)
-        if self._word(left) == self.child.name and self._parent(left) is None:
+        if self._word(left) == self.child.name and self.parent(left) is None:
             raise self.error(
                 left, f"the formula gives its value, so leave out '{self.child.name} ='"
             )
-        if (place := self._parent(left)) is None:
-            if self._parent(right) is None:
+        if (place := self.parent(left)) is None:
+            if self.parent(right) is None:
                 return super().related(left, relation, right)
             return self.related(right, relation.translate(_MIRRORED), left)
         parent, states = self.parents[place], range(len(self.parents[place].states))
@@ -235,9 +235,9 @@ class _FormulaReader(Reader):
         """Whether a parent has the state that a node names, or that another parent has."""
         parent = self.parents[place]
         state = self._state_named(node, parent)
-        if state is not None and (self._word(node) in parent.states or self._parent(node) is None):
+        if state is not None and (self._word(node) in parent.states or self.parent(node) is None):
             return ex.indicator(place, [each == state for each in range(len(parent.states))])
-        if (second := self._parent(node)) is not None:
+        if (second := self.parent(node)) is not None:
             other = self.parents[second]
             truths = None not in (parent.true_state, other.true_state)
             if truths or (parent.scale and other.scale) or not {*parent.states} & {*other.states}:
@@ -255,7 +255,7 @@ class _FormulaReader(Reader):
         return None
 
     def in_range(self, node: Node, low: float, high: float) -> Expression:
-        if (place := self._parent(ungrouped(node))) is None:
+        if (place := self.parent(ungrouped(node))) is None:
             return super().in_range(node, low, high)
         with self._about(node, self.parents[place]):
             return ex.indicator(place, self.parents[place].scale.between(low, high))
@@ -265,7 +265,7 @@ class _FormulaReader(Reader):
         text = self.text[start : min(end, start + 1000)]
         return unquoted(text) if isinstance(node, Token) else text
 
-    def _parent(self, node: Node) -> int | None:
+    def parent(self, node: Node) -> int | None:
         """The place of the parent that a node names, if it does."""
         if not isinstance(node, Token) or node.type != "NAME":
             return None

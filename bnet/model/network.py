@@ -18,7 +18,7 @@ from bnet.factors.factor import Factor
 from bnet.factors.indexing import Array, row_number
 from bnet.graph.dag import Dag
 from bnet.model.annotations import Comment, Property
-from bnet.model.cpd import Tabular, are_distributions
+from bnet.model.cpd import CPD, Tabular, are_distributions
 from bnet.model.variable import Variable
 from bnet.text import count, listing, repeated
 
@@ -33,7 +33,8 @@ class Network(Displayed):
     """Variables in the order of their declaration. `bnet.load` makes one from a file.
 
     `sources` has the path and format of each file that it was made from, which no output may
-    destroy. `notes` tell what was assumed in reading it.
+    destroy. `notes` tell what was assumed in reading it. In `sizes` a continuous variable counts
+    as 1, since it multiplies no table.
     """
 
     def __init__(
@@ -53,8 +54,10 @@ class Network(Displayed):
         for variable in variables:
             check_type("each variable of a network", variable, Variable)
         self._factors: dict[str, Factor] = {}
+        self._by_kind: dict[str, tuple[list[str], list[str]]] = {}
         self.variables: Mapping[str, Variable] = {each.name: each for each in variables}
-        self.sizes: Mapping[str, int] = {each.name: len(each.states) for each in self}
+        self.sizes: Mapping[str, int] = {each.name: len(each.states) or 1 for each in self}
+        self.continuous = {each.name: None for each in self if not each.states}  # an ordered set
         for variable in variables:
             self._check(variable)
         if len(self) < len(variables):
@@ -69,7 +72,9 @@ class Network(Displayed):
 
     def _check(self, variable: Variable) -> None:
         name, states, parents, rows = variable.name, variable.states, variable.parents, 1
-        if not 0 < len(states) == len(set(states)):
+        if (not states and variable.cpd.kind not in ("normal", "no table")) or len(states) > len(
+            set(states)
+        ):
             raise InputError(f"{name} needs one or more states, each with a name of its own")
         for parent in parents:
             if parent not in self.sizes:
@@ -79,6 +84,8 @@ class Network(Displayed):
             rows *= self.sizes[parent]
         if len(set(parents)) < len(parents):
             raise InputError(f"{name} has the same parent twice; name each once")
+        if self.continuous:
+            self._check_continuous(variable)
         cpd = variable.cpd
         if cpd.parent_sizes and cpd.parent_sizes != [self.sizes[each] for each in parents]:
             raise InputError(f"the CPD of {name} needs a row for each state of each parent in turn")
@@ -87,6 +94,22 @@ class Network(Displayed):
                 f"the table of {name} must have the shape ({rows}, {len(states)}): "
                 "a row for each setting of its parents, and a column for each state"
             )
+
+    def _check_continuous(self, variable: Variable) -> None:
+        name, parents = variable.name, [p for p in variable.parents if p in self.continuous]
+        if variable.states and parents:
+            raise InputError(discrete_child(name, parents[0]))
+        if variable.cpd.kind == "normal":
+            rows = self.entries(variable.parents)
+            if (
+                variable.states
+                or variable.cpd.shape[0] != rows
+                or variable.free_parameters != rows * (len(parents) + 2)
+            ):
+                raise InputError(
+                    f"{name} needs no states, and {count(rows, 'row')} with an intercept, "
+                    f"{count(len(parents), 'coefficient')} and an sd"
+                )
 
     def __getitem__(self, name: str) -> Variable:
         return self.variables[name]
@@ -140,12 +163,39 @@ class Network(Displayed):
         for name in self.decisions:
             self[name].check_table()
 
+    def check_discrete(self, work: str) -> None:
+        """Refuse a network with continuous variables, for some work that cannot take them."""
+        if self.continuous:
+            raise InputError(
+                f"{work} takes only discrete variables, not {listing(self.continuous, 3)}; "
+                "a query with no --method or --steps takes those, as sample and predict do"
+            )
+
+    @property
+    def discrete(self) -> "Network":
+        """Without its continuous variables, which are no discrete one's parents."""
+        return self._discrete if self.continuous else self
+
+    @cached_property
+    def _discrete(self) -> "Network":
+        return self.with_variables(each for each in self if each.states)
+
+    def parents_by_kind(self, name: str) -> tuple[list[str], list[str]]:
+        """A variable's discrete parents, and its continuous ones."""
+        if name not in self._by_kind:
+            kinds = self._by_kind[name] = list[str](), list[str]()
+            for parent in self.variables[name].parents:
+                kinds[parent in self.continuous].append(parent)
+        return self._by_kind[name]
+
     def factor(self, name: str) -> Factor:
         """A variable's CPT as a factor, with no axis for a parent of one state: NumPy has 64."""
         if name not in self._factors:
             variable, sizes = self.variables[name], self.sizes
             scope = (*[parent for parent in variable.parents if sizes[parent] > 1], name)
-            self._factors[name] = Factor(scope, variable.table.reshape([sizes[n] for n in scope]))
+            logs = getattr(variable.cpd, "logs", None)
+            data = (variable.table if logs is None else logs).reshape([sizes[n] for n in scope])
+            self._factors[name] = Factor(scope, data, logs is not None)
         return self._factors[name]
 
     def ancestral(self, names: Iterable[str]) -> list[str]:
@@ -255,10 +305,18 @@ class Network(Displayed):
         table[row] = np.where(others, rest / (rest.sum() or 1) * (1 - probability), probability)
         return self.replacing(replace(variable, cpd=Tabular(table)))
 
-    def intervene(self, distributions: Mapping[str, Array]) -> "Network":
+    def intervene(self, distributions: Mapping[str, Array | CPD]) -> "Network":
         """Pearl's do: cut the arcs into these variables and give each the distribution named."""
-        cut = (replace(self[n], parents=(), cpd=Tabular(row)) for n, row in distributions.items())
+        cpds = {n: x if isinstance(x, CPD) else Tabular(x) for n, x in distributions.items()}
+        cut = (replace(self[name], parents=(), cpd=cpd) for name, cpd in cpds.items())
         return self.replacing(*cut) if distributions else self
+
+
+def discrete_child(name: str, parent: str) -> str:
+    return (
+        f"{name} is discrete and has the continuous parent {parent}, which has no exact answer; "
+        f"give {parent} intervals as its states, or reverse the arc"
+    )
 
 
 def _annotations(variable: Variable) -> dict[str, Any]:

@@ -57,7 +57,7 @@ def parse(text: str) -> Node:
     for bracket, depth in zip(brackets, depths, strict=True):
         if depth > MAX_DEPTH:
             raise _too_deep(bracket.start())
-    parser = grammar("formula", "formula", tree_class=Phrase, keep_all_tokens=True)
+    parser = grammar("formula", "choice", tree_class=Phrase, keep_all_tokens=True)
     try:
         tree = cast(Node, parser.parse(text))
     except UnexpectedInput as error:
@@ -101,6 +101,8 @@ def ungrouped(node: Node) -> Node:
 
 def function_of(node: Node) -> tuple[str, list[Node]]:
     """The name and the operands of a call, or else no name."""
+    if isinstance(node, Phrase) and node.data == "choice":
+        return "if", node.children[::2]
     if not (isinstance(node, Phrase) and node.data == "call"):
         return "", []
     name, operands = node.children[0].lower(), node.children[2:-1:2]

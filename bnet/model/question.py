@@ -12,6 +12,7 @@ from bnet.text import quoted
 
 if TYPE_CHECKING:
     from bnet.model.expression import Expression
+    from bnet.model.scale import Interval
 
 _BARE_VARIABLE = re.compile(r"\w[\w.-]*(\[[0-9]+\])?")
 _BARE_STATE = re.compile(r'[^\s,|∣;()\[\]{}"]+')
@@ -44,7 +45,8 @@ class Finding:
     """A statement about one variable, as a weight for each of its states.
 
     `is` has 1 for the states that remain and 0 for the others, `do` has 1 for the state that is
-    set, and `likelihood` and `belief` have the numbers given.
+    set, and `likelihood` and `belief` have the numbers given. A continuous variable has one weight
+    of 1, for an `interval` that may be a single number.
     """
 
     variable: str
@@ -52,15 +54,28 @@ class Finding:
     weights: tuple[float, ...]
     text: str
     states: tuple[str, ...] = field(default=(), compare=False)  # that the weights are for
+    interval: "Interval | None" = None
 
     @staticmethod
     def of(variable: Variable, state: int) -> "Finding":
         """The plain finding that a variable is in a state."""
         return _plain_finding(variable.name, variable.states, state)
 
+    @staticmethod
+    def at(variable: Variable, typed: object) -> "Finding":
+        """The finding that a variable has a value: a state, or if it is continuous a number."""
+        if variable.states:
+            return Finding.of(variable, variable.state(typed))
+        from bnet.model.gaussian import value_of
+
+        text = setting_text(variable.name, str(typed))
+        return Finding(variable.name, "is", (1.0,), text, (), value_of(variable.name, typed))
+
     @property
     def state(self) -> int | None:
         """The index of the one state that an `is` or a `do` leaves, if it leaves just one."""
+        if self.interval and self.interval.low < self.interval.high:
+            return None
         if self.kind in ("is", "do") and sum(self.weights) == 1:
             return self.weights.index(1)
         return None

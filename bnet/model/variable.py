@@ -1,4 +1,4 @@
-"""A discrete variable, with its parents and its CPD."""
+"""A variable, with its parents and its CPD."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, init=False)
 class Variable(Displayed):
-    """A discrete variable and its distribution given its parents.
+    """A variable and its distribution given its parents. A continuous one has no states.
 
     `table` is a CPD, or the rows of a CPT: a column for each state, and a row that sums to 1 for
     each setting of the parents, the last parent changing fastest.
@@ -86,7 +86,9 @@ class Variable(Displayed):
         return table
 
     def check_table(self) -> None:
-        """Raise LimitError if the CPT is too large to write out, and InputError for a decision."""
+        """Raise LimitError if the CPT is too large to write out, or InputError if there is none."""
+        if not self.states:
+            raise InputError(f"{self.name} is continuous, so it has no table of probabilities")
         if self.cpd.kind == "decision":
             raise InputError(
                 f"{self.name} is a decision, so it has no probabilities; 'bnet decide NET -o FILE' "
@@ -136,8 +138,14 @@ class Variable(Displayed):
     def free_parameters(self) -> int:
         return self.cpd.free_parameters
 
+    def check_states(self) -> None:
+        if not self.states:
+            name = self.name
+            raise InputError(f"{name} is continuous, so it takes one number, as in {name}=2.5")
+
     def state(self, value: object) -> int:
         """The index of a state, by its name in any letter case, a number it holds, or a truth."""
+        self.check_states()
         if isinstance(value, bool) and self.true_state is not None:
             return self.true_state if value else 1 - self.true_state
         if isinstance(value, float) and value.is_integer():

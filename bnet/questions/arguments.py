@@ -30,20 +30,25 @@ def parse_query(network: Network, text: str) -> Question:
 
 
 def as_query(network: Network, question: str | Question, evidence: EvidenceLike = None) -> Question:
-    """As `as_question`, but it may be a `Quantity` too."""
+    """A question or a `Quantity` from its text, with more findings."""
     findings = as_findings(network, evidence)
     question = parse_query(network, question) if isinstance(question, str) else question
     if not isinstance(question, Quantity):
-        return as_question(network, question, findings)
-    terms = (Term(as_question(network, part, findings)) for part in question.parts)
+        return _with_findings(network, question, findings)
+    terms = (Term(_with_findings(network, part, findings)) for part in question.parts)
     return replace(question, terms=tuple(terms))
 
 
 def as_question(
-    network: Network, question: str | Question, evidence: EvidenceLike = None
+    network: Network, question: str | Question, evidence: EvidenceLike, work: str
 ) -> Question:
-    """A question from its text, with more findings."""
+    """A question from its text, with more findings, for some `work` on a discrete network."""
     findings = as_findings(network, evidence)
+    network.check_discrete(work)
+    return _with_findings(network, question, findings)
+
+
+def _with_findings(network: Network, question: str | Question, findings: list[Finding]) -> Question:
     check_type("a question", question, str, Question)
     if isinstance(question, str | Quantity):  # which is refused just as its text is
         question = parse_question(network, str(question))
@@ -75,6 +80,10 @@ def _fitted(network: Network, finding: Finding) -> Finding:
     variable = network.find(finding.variable)
     if finding.states == (states := variable.states) and finding.variable == variable.name:
         return finding
+    if finding.interval or not states:
+        if finding.interval and not states:
+            return replace(finding, variable=variable.name)
+        raise InputError(f"{finding} is for a network in which {variable.name} is of another kind")
     by_state = dict(zip(finding.states or states, finding.weights, strict=False))
     weights = tuple(float(by_state.get(state, -1)) for state in states)
     if len(finding.weights) != len(states) or not all(0 <= w < math.inf for w in weights):
@@ -98,8 +107,8 @@ def finding_of(network: Network, name: str, value: Any) -> Finding:
     a mapping of states to weights or as a list of weights.
     """
     variable = network.find(name)
-    if type(value) is str:
-        return Finding.of(variable, variable.state(value))
+    if type(value) is str or not variable.states:
+        return Finding.at(variable, value)
     value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
     if isinstance(value, list | tuple) and not any(isinstance(x, str | bool) for x in value):
         if all(type(each) is int and str(each) in variable.states for each in value):

@@ -43,7 +43,7 @@ def _term(network: Network, text: str) -> Term:
     for name in question.conditions:
         example = Finding.of(network[name], 0)
         raise InputError(f"{Term(question)} needs a state for {name}, as in {example}")
-    if (variable := network[question.targets[0]]).cpd.kind != "utility":
+    if (variable := network[question.targets[0]]).cpd.kind != "utility" and variable.states:
         with variable.about():
             variable.scale.midpoints()
     return Term(question)

@@ -43,6 +43,10 @@ def parse_question(network: Network, text: str) -> Question:
     # do(X) with no state asks for each state in turn, as a variable after the bar does.
     controlled = tuple(each.variable for each in findings if not each.weights)
     conditions = tuple(dict.fromkeys(conditions + controlled))
+    for name in (name for name in conditions if name in network.continuous):
+        raise InputError(
+            f"{name} is continuous, so after the bar it needs a value, as in {name}=2.5"
+        )
     if both := [name for name in targets if name in conditions]:
         raise InputError(f"{both[0]} is on both sides of the bar; leave it out of one")
     findings = tuple(each for each in findings if each.weights)
@@ -54,6 +58,11 @@ def one_number(network: Network, question: Question) -> Question:
     if question.everything:
         raise InputError(f"{question} is a table, not one number; name a variable and its state")
     if loose := question.targets + question.conditions:
+        if loose[0] in network.continuous:
+            raise InputError(
+                f"{question} is a distribution, not one number; ask for its mean, as in "
+                f"E[{loose[0]}], or for a range, as in P({loose[0]} > 0)"
+            )
         example = Finding.of(network[loose[0]], 0)
         raise InputError(f"{question} is a table, not one number; name a state, as in {example}")
     return question
@@ -160,7 +169,7 @@ def _terms(network: Network, terms: Phrase, stated: bool = False) -> Iterator[st
 def _finding(variable: Variable, kind: str, parts: Sequence[Any]) -> Finding:
     """From what a term has beside its variable."""
     if kind == "equal":
-        return Finding.of(variable, variable.state(unquoted(parts[0])))
+        return Finding.at(variable, unquoted(parts[0]))
     if kind == "signed":
         return _truth(variable, parts[0] == "+")
     if kind in ("compared", "between"):
@@ -185,6 +194,7 @@ def _plain(network: Network, typed: str, stated: bool) -> str | Finding:
 
 def _truth(variable: Variable, value: bool) -> Finding:
     if variable.true_state is None:
+        variable.check_states()
         raise InputError(
             f"{variable.name} has no true or false state; its states are "
             f"{listing(variable.states)}. Name one, as in {Finding.of(variable, 0)}"
@@ -203,16 +213,19 @@ def set_finding(variable: Variable, relation: str, states: list[int]) -> Finding
 
 def _range_finding(variable: Variable, relation: str, bound: str = "") -> Finding:
     """The states on one side of a bound, or with no bound, in the range that `relation` is."""
-    from bnet.model.scale import RELATIONS
+    from bnet.model.scale import RELATIONS, parse_interval
 
+    typed = RELATIONS[relation] + bound if bound else "".join(relation.split())
+    text = variable_text(variable.name) + " in " * (not bound) + typed
+    if not variable.states:
+        if (interval := parse_interval(typed)) is None:
+            raise InputError(f"{text} is no range of numbers; put the lower end first")
+        return Finding(variable.name, "is", (1.0,), text, (), interval)
     with variable.about():
         if bound:
-            text = RELATIONS[relation] + bound
             inside = variable.scale.within(RELATIONS[relation], float(bound))
         else:
-            text = f" in {''.join(relation.split())}"
             inside = variable.scale.between(*map(float, relation.split("..")))
-    text = variable_text(variable.name) + text
     return Finding(variable.name, "is", tuple(map(float, inside)), text, variable.states)
 
 

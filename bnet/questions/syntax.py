@@ -1,6 +1,7 @@
 """From the text of a question to its tree, by `grammars/question.lark`."""
 
 import re
+from functools import lru_cache
 from typing import cast
 
 from lark import UnexpectedInput
@@ -36,6 +37,7 @@ class QuantityError(InputError):
     """The text holds E[...] or arithmetic, which only some commands take."""
 
 
+@lru_cache(32)  # one question is often asked with many findings
 def parse(text: str, start: str) -> Phrase:
     source = Source.of("", decoded(text))
     try:

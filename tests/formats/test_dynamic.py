@@ -106,8 +106,8 @@ def test_a_fault_is_placed_and_named(old, new, message, write):
 def test_public_files(entry):
     case = entry.get("with_uniform_decisions", entry)
     if "marginals" not in case:
-        with pytest.raises(InputError, match="continuous node"):
-            bnet.load(FOLDER / entry["file"])
+        network = bnet.unroll(bnet.load(FOLDER / entry["file"]), 3)
+        assert bnet.query(network, "*").moments.keys() == network.continuous.keys() != set()
         return
     dynamic = bnet.load(FOLDER / entry["file"])
     assert not bnet.compare(dynamic, bnet.loads(bnet.dumps(dynamic)))

@@ -56,8 +56,7 @@ CAUSES = {
     "bad-state-count.bif": "group_action declares 2 states but lists 4",
     "bad-row-sum.bifxml": "for n6 given .* sums to",
     "bad-damaged-tag.xml": "not well formed",
-    "bad-continuous.net": "continuous nodes GaussianVar0",
-    "bad-equation.xdsl": "continuous .* PopSize",
+    "bad-equation.xdsl": "DistLongLived, Binomial.* is not linear Gaussian",
     "bad-fragment.dne": "disconnected",
     "bad-missing-row.dsc": "no row for B given A=1",
     "bad-child-first.uai": "child first",
@@ -72,7 +71,9 @@ CAUSES = {
 def test_a_bad_public_file_is_refused_with_its_cause(entry, cli):
     path = FOLDER / entry["file"]
     outcome = cli("query", path, "*")
-    if re.match("bad-(decision|dynamic)", path.name):  # which other folders have the answers for
+    if re.match(
+        "bad-(decision|dynamic|continuous)", path.name
+    ):  # which other folders have the answers for
         assert outcome.code == 0
         return
     assert (outcome.code, outcome.out) == (2, "")

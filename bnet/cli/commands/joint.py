@@ -29,6 +29,7 @@ def command(run: Invocation, net: str, assignment: str | None) -> None:
     """
     network = run.load(net)
     network.check_no_decisions()
+    network.check_discrete("joint")
     if assignment is None:
         if (rows := network.entries(network.variables)) > MAX_ROWS:
             raise LimitError(

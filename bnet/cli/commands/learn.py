@@ -116,6 +116,7 @@ def _positive(_: click.Context, __: click.Parameter, size: float | None) -> floa
 @options.repeatable("--tiers", "TIERS", "No arc points back, as in 'Age,Sex < * < Ill'.")
 @options.whole("--max-parents", 0, "For each variable.")
 @options.repeatable("--ignore", "COLUMNS", "Leave these out.")
+@options.repeatable("--continuous", "COLUMNS", "These stay numbers; or all, for every measurement.")
 @options.repeatable(
     "--bins",
     "[COLUMN=]N",
@@ -159,6 +160,7 @@ def command(run: Invocation, cases: str, output: str, **given: Any) -> None:
       bnet learn cases.csv --arcs "Smokes->Cancer->Xray" --prior none
       bnet learn cases.csv --ignore id --cuts Age=18,65 --bootstrap 100
       bnet learn cases.csv --tiers "Age,Sex < * < Cancer" --max-parents 3
+      bnet learn cases.csv --continuous all
       bnet learn rolls.csv --structure casino --by game
     """
     written_as = registry.target(output, None)
@@ -168,7 +170,8 @@ def command(run: Invocation, cases: str, output: str, **given: Any) -> None:
     run.input(cases)
     prior, structure, bins = _prior(given), _structure(given, run), given["bins"]
     named = {
-        name: given[name] for name in ("ignore", "hidden", "weights", "exact", "merge", "cuts")
+        name: given[name]
+        for name in ("ignore", "hidden", "weights", "exact", "merge", "cuts", "continuous")
     }
     columns = Columns(default_bins=bins.pop("", None), bins=bins, **named)
     advice, reading = "fewer arcs or fewer hidden variables", Reading(run.encoding, **run.cases)

@@ -72,6 +72,7 @@ def command(
       bnet query asia "c | r" --format value   # one number
       bnet query simpson "Y | do(X=yes)"       # an intervention
       bnet query asia "P(c | d) / P(c)"        # arithmetic; E[X | d] is a mean
+      bnet query waste "D > 3.5 | C=-0.9"      # continuous variables
     """
     if not texts and not question_files:
         raise click.UsageError('name a network, then ask a question: bnet query asia "C | v,f,d"')
@@ -113,7 +114,7 @@ def command(
         nonlocal status
         for question, result in zip(questions, results, strict=True):
             if not isinstance(result, BnetError):
-                yield reports.with_policies(_report(network, result, run.engine), result)
+                yield reports.with_provisos(_report(network, result, run.engine), result)
             elif len(questions) == 1:
                 raise result
             else:

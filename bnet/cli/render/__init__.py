@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 Span: TypeAlias = tuple[str, str]  # text, and a rich style such as "bold" or ""
-_BAR_GLYPHS = " │█▏▎▍▌▋▊▉▐▕"
+_BAR_GLYPHS = " │█▏▎▍▌▋▊▉▐▕▁▂▃▄▅▆▇"
 
 
 class Unbroken(str):
@@ -75,6 +75,7 @@ class Column(NamedTuple):
     title: str
     kind: Literal["name", "number", "text", "bar"] = "name"
     style: str = ""
+    spare: bool = False  # a narrow terminal does without it
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ _ASCII = str.maketrans(
     | {"×": "x", "·": "*", "–": "-", "−": "-", "…": "...", "⋮": ":", "∅": "{}", "∞": "inf"}
     | {"Σ": "sum", "Π": "prod", "π": "pi", "λ": "lambda", "ψ": "psi", "φ": "phi", "α": "alpha"}
     | {"├": "|", "└": "`", "│": "|", "─": "-", "█": "#"}
+    | dict(zip("▁▂▃▄▅▆▇", "_..::||", strict=True))
     | dict.fromkeys("▌▋▊▉▐", "#")
     | dict.fromkeys("▏▎▍▕", ".")
 )
@@ -68,10 +69,12 @@ class Terminal:
             margin = later
 
     def _table(self, table: Table) -> Iterator[str]:
-        for bars in True, False:  # bars give way first, and then the table's shape
+        # Spare columns give way first, then bars, and last the table's shape.
+        for spare, bars in (True, True), (False, True), (False, False):
             kept = [
                 (column._replace(title=self.clean(column.title)), [*map(self.clean, cells)])
                 for column, cells in table.shown(bars=bars)
+                if spare or not column.spare
             ]
             widths = fit(kept, self.width)
             if span(widths) <= self.width:

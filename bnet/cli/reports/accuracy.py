@@ -6,14 +6,16 @@ from typing import Any
 
 from bnet.cli.render import Block, Column, Table, figures
 from bnet.cli.reports import picked, remark, section
-from bnet.data.accuracy import Accuracy
+from bnet.data.accuracy import Accuracy, Errors
 from bnet.text import count
 
 _MOST_STATES = 6  # in a square confusion table
 _MOST_LISTED = 20
 
 
-def record(each: Accuracy) -> dict[str, Any]:
+def record(each: Accuracy | Errors) -> dict[str, Any]:
+    if isinstance(each, Errors):
+        return {"rows": each.rows, **each.figures}
     pairs = sorted(each.confusion.items())
     found = picked(each, "rows accuracy log_loss ruled_out auc brier recall")
     found |= {"log_loss": None} if each.ruled_out else {}
@@ -24,7 +26,21 @@ def record(each: Accuracy) -> dict[str, Any]:
     return found | {"baseline": (base := each.baseline) and base._asdict()}
 
 
-def blocks(title: str, each: Accuracy) -> Iterator[Block]:
+def _errors(title: str, each: Errors) -> Iterator[Block]:
+    rmse, mae, expected, baseline = (figures.number(x or 0, 4) for x in each.figures.values())
+    yield from section(f"{title}, in {count(each.rows, 'row')}")
+    titles = [Column("model", "number", "cyan"), Column("it expects", "number")]
+    rows = [
+        ("root mean square error", rmse, expected, baseline),
+        ("mean absolute error", mae, "", ""),
+    ]
+    yield Table([Column("", style="bold"), *titles, Column("the mean alone", "number")], rows)
+
+
+def blocks(title: str, each: Accuracy | Errors) -> Iterator[Block]:
+    if isinstance(each, Errors):
+        yield from _errors(title, each) if each.rows else ()
+        return
     if (base := each.baseline) is None:
         return
     yield from section(f"{title}, in {count(each.rows, 'row')}")

@@ -232,14 +232,20 @@ class DiffReport:
                 yield Text(f"No answer in {name}: {error.splitlines()[0]}")
         if question.everything:  # one line a variable, for its state that moved most
             shifts = _firsts(shifts)
-        widest = max(abs(shift.change or 0) for shift in shifts)
+        widest = max(shift.size for shift in shifts)
         cells = [
             (
-                settings_text(shift.assignment),
+                settings_text(shift.assignment)
+                if shift.sd is None
+                else "{1} of {0}".format(*next(iter(shift.assignment.items()))),
                 self.new[next(iter(shift.assignment))].label if question.everything else "",
                 settings_text(shift.given),
-                *_figures(shift.old, shift.new, shift.old_log10, shift.new_log10),
-                abs(shift.change) / widest if shift.change and len(shifts) > 1 else "",
+                *(
+                    _figures(shift.old, shift.new, shift.old_log10, shift.new_log10)
+                    if shift.sd is None
+                    else _utility_figures(shift.old, shift.new)
+                ),
+                shift.size / widest if shift.change and len(shifts) > 1 else "",
             )
             for shift in shifts[:_MOST_SHIFTS]
         ]

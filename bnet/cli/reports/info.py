@@ -41,12 +41,14 @@ def _overview(network: Network, summary: NetworkSummary, written: Network) -> It
         yield field("dynamic", f"{listing(written.template.slicing.sliced)} in each slice; {own}")
     yield field("shape", shape + parts)
     states, parents = count(summary.most_states, "state"), count(summary.most_parents, "parent")
-    yield field("at most", f"{states} and {parents} each")
+    yield field("at most", f"{states} and " * bool(summary.most_states) + f"{parents} each")
     free = f"{summary.free_parameters:,} free"
-    yield field("parameters", f"{free}, for a joint table of {joint} entries")
-    for title, names in picked(summary, "decisions utilities").items():
+    yield field(
+        "parameters", free + f", for a joint table of {joint} entries" * (not summary.continuous)
+    )
+    for title, names in picked(summary, "decisions utilities continuous").items():
         yield from [field(title, listing(names))] if names else []
-    yield from [] if summary.decisions else _cost(summary)
+    yield from [] if summary.decisions or summary.continuous else _cost(summary)
     lists = [Column("states", "text"), Column("parents", "text"), Column("by", style="dim")]
     shown, bare = list(network)[:_MOST_ROWS], all(isinstance(v.cpd, Absent) for v in network)
     rows = [
@@ -73,7 +75,7 @@ def _cost(summary: NetworkSummary) -> Iterator[Block]:
 
 
 def _rule(network: Network, variable: Variable) -> list[str]:
-    if isinstance(variable.cpd, Tabular):
+    if isinstance(variable.cpd, Tabular | Absent):
         return []
     from bnet.formats.gates import rule_of
 
@@ -87,10 +89,16 @@ def _record(network: Network, variable: Variable) -> dict[str, Any]:
     record |= {"children": dag.children[name], "markov_blanket": dag.markov_blanket(name)}
     rule = " ".join(_rule(network, variable)) or None
     omit = isinstance(variable.cpd, Absent) or (rule and prod(variable.cpd.shape) > _MOST_ENTRIES)
-    table = None if omit or variable.kind != "chance" else variable.table.tolist()
+    table = (
+        None
+        if omit or variable.kind != "chance" or not variable.states
+        else variable.table.tolist()
+    )
     record |= {"kind": variable.kind, "table": table, "rule": rule}
     if isinstance(variable.cpd, Utility):
         record["utilities"] = map(finite, variable.cpd.values.tolist())
+    if variable.cpd.kind == "normal":
+        record["regressions"] = _rows(network, variable)
     return record | picked(variable, "free_parameters") | _annotations(variable)
 
 
@@ -105,21 +113,26 @@ def _rows(network: Network, variable: Variable) -> Iterator[dict[str, Any]]:
     if variable.kind == "decision":
         yield from ({variable.name: option} for option in variable.states)
         return
+    parents, continuous = network.parents_by_kind(variable.name)
     if isinstance(variable.cpd, Utility):
         titles, table = [variable.name], variable.cpd.values[:, None]
+    elif not variable.states:
+        from bnet.model.gaussian import regressions_of
+
+        titles, table = ["(intercept)", *continuous, "(sd)"], regressions_of(variable)
     else:
         titles, table = [f"P({variable.name}={state})" for state in variable.states], variable.table
-    for setting, row in zip(network.settings(variable.parents), table, strict=True):
-        yield dict(
-            zip([*variable.parents, *titles], [*setting, *map(finite, row.tolist())], strict=True)
-        )
+    for setting, row in zip(network.settings(parents), table, strict=True):
+        yield dict(zip([*parents, *titles], [*setting, *map(finite, row.tolist())], strict=True))
 
 
 def _details(network: Network, variable: Variable) -> Iterator[Block]:
     name, dag = variable.name, network.dag
     yield Text((name, "bold"), (f"  {variable.label}", "dim"))
     for title, names in [
-        ("states", variable.states) if variable.kind == "chance" else ("kind", [variable.kind]),
+        ("states", variable.states)
+        if variable.kind == "chance" and variable.states
+        else ("kind", [variable.kind.replace("chance", "continuous")]),
         *[("options", variable.states)] * (variable.kind == "decision"),
         ("parents", variable.parents),
         ("children", dag.children[name]),
@@ -145,6 +158,8 @@ def _details(network: Network, variable: Variable) -> Iterator[Block]:
         cells = zip(network.settings(variable.parents), values, strict=False)
         yield Table([*columns, Column(name, "number")], [(*setting, x) for setting, x in cells])
         yield from omitted(height - _MOST_ROWS, "row", "--format csv has them all")
+        return
+    if not variable.states:
         return
     if rule:
         free = f"{variable.free_parameters:,} free, for a table of {count(height, 'row')}"

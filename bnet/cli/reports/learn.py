@@ -70,6 +70,8 @@ def _columns(learned: Learned) -> Iterator[str]:
     if gaps := sum(int(data.missing[name].sum()) for name in gappy):
         kept = "Met" if target in gappy else "Kept every case, with"
         yield f"{kept} {count(gaps, 'missing cell')} in {_some(gappy)}."
+    if data.continuous:
+        yield f"Continuous: {listing(data.continuous)}."
     yield from learned.notes
     if data.hidden:
         yield f"Hidden: {listing(data.hidden)}. The cases cannot say which state is which."
@@ -105,12 +107,15 @@ def _score_name(learned: Learned) -> str:
 
 def _tables(learned: Learned) -> Iterator[str]:
     network, recipe, prior = as_written(learned.network), learned.recipe, learned.recipe.prior
-    gates = [each for each in network if each.cpd.kind]
+    gates = [each for each in network if each.cpd.kind and each.states]
     parameters = own_parameters(learned.network) - sum(each.free_parameters for each in gates)
     leaning = _PRIORS.get(prior.kind, f"{prior.sample_size:,g} cases of experience")
-    fitted = f"Fitted {count(parameters, 'parameter')} by {'EM' if learned.history else 'counting'}"
+    tables = len(network) > len(network.continuous)
+    ways = " and ".join(["regression"] * bool(network.continuous) + ["counting"] * tables)
+    fitted = f"Fitted {count(parameters, 'parameter')} by {'EM' if learned.history else ways}"
     fit = "" if recipe.has_own_tables else f"; log-likelihood {learned.log_likelihood:,.1f}"
-    yield f"{fitted} with {leaning}{fit}."
+    yield f"{fitted}{f' with {leaning}' * tables}{fit}."
+    yield from learned.remarks
     yield f"The graph's score, {_score_name(learned)}, is {learned.score:,.1f}; higher is better."
     if class_of(network):
         yield f"The tables are weighted, so only the posterior of {recipe.target} is meant."
@@ -121,8 +126,8 @@ def _tables(learned: Learned) -> Iterator[str]:
     if lost := [v.name for v in before if v.cpd.kind and not network[v.name].cpd.kind]:
         yield f"The gates of {listing(lost)} are now tables; --experience keeps gates."
     if prior.kind == "experience":
-        tables = (each for each in before if not each.cpd.kind)
-        if refuted := [v.name for v in tables if network[v.name].table[v.table == 0].any()]:
+        plain = (each for each in before if not each.cpd.kind)
+        if refuted := [v.name for v in plain if network[v.name].table[v.table == 0].any()]:
             yield f"Some cases refute a 0 in the table of {listing(refuted)}; it is 0 no more."
     if unseen := [(name, row) for name, rows in learned.unseen.items() for row in rows]:
         shown = 100 if prior.kind == "none" else 5  # a prior has an answer for them

@@ -35,9 +35,12 @@ def blocks(tally: Tally) -> Iterator[Block]:
         yield field(
             "", f"{count(tally.contradictions, 'sequence')} are impossible, from rows {rows}{more}"
         )
-    if any(re.search(r"has no state '[-+]?[0-9.]+,[0-9.]+'", fault) for fault in tally.faults):
+    if any(
+        re.search(r"(has no state|a number, not) '[-+]?[0-9.]+,[0-9.]+'", fault)
+        for fault in tally.faults
+    ):
         yield field("", ("If that is a number, name its decimal mark with --decimal.", "dim"))
-    elif any("has no state" in fault for fault in tally.faults):
+    elif any(re.search("has no state|needs a number", fault) for fault in tally.faults):
         advice = "If such a cell marks a gap, name it with --missing."
         yield field("", (f"{advice} --allow-unseen reads every unknown state as one.", "dim"))
     empty = [f"Gave the prior to {count(tally.empty, 'row')} with no finding."] * bool(tally.empty)

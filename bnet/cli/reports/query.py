@@ -7,17 +7,20 @@ from typing import Any
 
 from bnet import Finding, Network, Question
 from bnet.cli.render import Block, Column, Heading, Math, Report, Table, Text, figures
-from bnet.cli.reports import BAR, LABEL, PROBABILITY, VARIABLE, causes, picked, remark
+from bnet.cli.reports import BAR, LABEL, PROBABILITY, VARIABLE, causes, densities, picked, remark
 from bnet.inference.answers import (
     AnyAnswer,
     Marginals,
     Probability,
     ProbabilityTable,
     Row,
+    atom_remark,
     under_policies,
 )
+from bnet.model.question import variable_text
 
 _OWN_COLUMNS = ("question", "variable", "state", "probability", "log10")
+_MOMENT_COLUMNS = ("mean", "sd", "low95", "high95")
 
 
 def report(network: Network, answer: AnyAnswer) -> Report:
@@ -25,23 +28,28 @@ def report(network: Network, answer: AnyAnswer) -> Report:
     record = {"question": str(answer.question), "method": answer.method, "exact": answer.exact}
     return Report(
         blocks(network, answer),
-        record | _result(answer),
+        record | _result(answer) | (densities.record(answer) if answer.densities else {}),
         _csv_rows(answer),
         answer.probability if isinstance(answer, Probability) else None,
-        f"ask for an event, as in '{_an_event(network, answer.question)}'",
+        f"ask for a mean, as in 'E[{variable_text(answer.densities[0].variable)}]'"
+        if answer.densities
+        else f"ask for an event, as in '{_an_event(network, answer.question)}'",
     )
 
 
-def with_policies(plain: Report, answer: AnyAnswer) -> Report:
-    """The same report, which says so if the answer takes some decisions to be made well."""
-    if not answer.following:
+def with_provisos(plain: Report, answer: AnyAnswer) -> Report:
+    """The same report, which says so if the answer rests on best policies or on a point mass."""
+    if names := answer.following:
+        key, proviso = "best_policies", f"This is {under_policies(names)}."
+    elif names := answer.on_atoms:
+        key, proviso = "on_point_mass", atom_remark(names)
+    else:
         return plain
-    proviso = f"This is {under_policies(answer.following)}."
     return replace(
         plain,
         blocks=chain(plain.blocks, [remark(proviso)]),
-        record={**plain.record, "best_policies": answer.following},
-        rows=({**row, "best_policies": " ".join(answer.following)} for row in plain.rows),
+        record={**plain.record, key: names},
+        rows=({**row, key: " ".join(names)} for row in plain.rows),
         caveat=f"{plain.caveat} {proviso}".strip(),
     )
 
@@ -60,15 +68,19 @@ def _csv_rows(answer: AnyAnswer) -> Iterator[dict[str, Any]]:
     head = {"question": str(question)}
     for row in answer.entries():
         cells: dict[str, Any] = _own_columns(row.given) | _own_columns(row.assignment)
-        if marginals or question.everything:
+        if marginals or question.everything or answer.densities:
             [(name, state)] = row.assignment.items()
             cells = _own_columns(row.given) | {"variable": name, "state": state}
         cells["probability"] = row.probability
         yield head | cells | ({} if marginals else {"log10": row.log10})
+    for density, cells in densities.rows(answer):
+        yield head | _own_columns(density.given, _MOMENT_COLUMNS) | cells
 
 
-def _own_columns(setting: Mapping[str, str]) -> dict[str, str]:
-    return {f"{n} (variable)" if n in _OWN_COLUMNS else n: state for n, state in setting.items()}
+def _own_columns(setting: Mapping[str, str], more: tuple[str, ...] = ()) -> dict[str, str]:
+    return {
+        f"{n} (variable)" if n in _OWN_COLUMNS + more else n: state for n, state in setting.items()
+    }
 
 
 def blocks(network: Network, answer: AnyAnswer) -> Iterator[Block]:
@@ -83,8 +95,12 @@ def blocks(network: Network, answer: AnyAnswer) -> Iterator[Block]:
         yield _rows_table(network, answer)
     elif isinstance(answer, Marginals) and answer.marginals:
         yield marginals_table(network, answer.marginals)
-    else:
+    elif not answer.densities:
         yield Text("Every variable is observed.")
+    if answer.densities:
+        yield densities.table(network, answer)
+        if answer.question.targets[1:]:
+            yield remark("Each variable has its own distribution here; this is no joint one.")
 
 
 def marginals_table(network: Network, marginals: Mapping[str, Mapping[str, float]]) -> Table:
@@ -100,6 +116,7 @@ def marginals_table(network: Network, marginals: Mapping[str, Mapping[str, float
 
 def _rows_table(network: Network, answer: ProbabilityTable) -> Table:
     question = answer.question
+    question = replace(question, everything=True) if answer.densities else question
 
     def titled(name: str) -> str:
         return f"{name} ({network[name].label})" if network[name].label else name
@@ -130,7 +147,11 @@ def _rows_table(network: Network, answer: ProbabilityTable) -> Table:
 
 def _an_event(network: Network, question: Question) -> str:
     """A question like this one whose answer is one number."""
-    targets = list(network.variables)[:1] if question.everything else question.targets
+    targets = (
+        [n for n in network.variables if network[n].states][:1]
+        if question.everything
+        else question.targets
+    )
     events = (*(Finding.of(network[name], 0) for name in targets), *question.events)
     given = (Finding.of(network[name], 0) for name in question.conditions)
     return str(Question(events=events, findings=(*given, *question.findings)))[2:-1]

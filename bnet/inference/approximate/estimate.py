@@ -47,7 +47,7 @@ def estimate(
     `method` is forward, rejection, lw or gibbs. `steps` keeps the first samples, as diagnostics.
     Raises LimitError where the method cannot give an answer with an honest error.
     """
-    question, engine = as_question(network, question, evidence), as_engine(engine)
+    question, engine = as_question(network, question, evidence, "a sampler"), as_engine(engine)
     _check(network, question, method, samples, precision)
     check_number("a seed", seed := fresh_seed() if seed is None else seed, 0, whole=True)
     advice = "a likelihood in place of the belief, which takes exact inference to fit"

@@ -6,6 +6,7 @@ paid once for thousands of samples.
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -19,6 +20,9 @@ from bnet.model.decision import utility_of
 from bnet.model.evidence import Evidence
 from bnet.model.network import Network
 from bnet.model.question import Finding
+
+if TYPE_CHECKING:
+    from bnet.inference.continuous.integration import Integrated
 
 _CACHED = 2**14  # cases at a time: few enough for the cache
 _BLOCK_STATES = 2**27
@@ -119,6 +123,12 @@ def draw_cases(
     with enter_evidence(network, findings, engine) as (changed, evidence):
         reduced = compile_problem(changed, (), evidence)
         posterior = Posterior.of(reduced.problem, engine.budget)
+    add_continuous = None
+    if network.continuous:
+        from bnet.inference.continuous.sampling import drawer
+
+        add_continuous = drawer(cast("Integrated", changed))
+        changed = changed.with_variables(each for each in changed if each.name in network)
     known, changed = [name for name in reduced.states if name in network], changed.decomposed
     forward = Forward(changed, changed.variables.keys() - known, {})
 
@@ -129,6 +139,8 @@ def draw_cases(
         for each in utilities:
             rows = flat_index(cases, each.parents, network.sizes, count)
             cases[each.name] = utility_of(each).outcomes.take(rows)
+        if add_continuous:
+            add_continuous(cases, count, rng)
         return cases
 
     return draw

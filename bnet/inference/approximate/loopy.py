@@ -41,7 +41,10 @@ def loopy(
     engine: Engine | None = None,
 ) -> AnyAnswer:
     """Answer a question by loopy belief propagation. See the answer's `converged`."""
-    question, engine = as_question(network, question, evidence), as_engine(engine)
+    question, engine = (
+        as_question(network, question, evidence, "loopy belief propagation"),
+        as_engine(engine),
+    )
     if belief := next((each for each in question.findings if each.kind == "belief"), None):
         raise InputError(
             f"--method loopy cannot take {belief}, since fitting it needs exact posteriors; "

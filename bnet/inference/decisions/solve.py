@@ -35,7 +35,9 @@ def decide(
     """
     check_type("limited_memory", limited_memory, bool)
     engine = as_engine(engine).advising("fewer observations" if limited_memory else _ADVICE)
-    diagram = Diagram(network, as_findings(network, given), as_names(network, order), engine)
+    findings = as_findings(network, given)
+    network.check_discrete("a decision")
+    diagram = Diagram(network, findings, as_names(network, order), engine)
     return _solved(diagram, engine.budget, limited_memory)
 
 

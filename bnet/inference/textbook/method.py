@@ -186,7 +186,10 @@ def work(
     `order` names the variables to take first, and `heuristic` completes it.
     """
     check_choice("textbook method", method, methods_of("textbook"))
-    question, engine = as_question(network, question, evidence), as_engine(engine)
+    question, engine = (
+        as_question(network, question, evidence, "a textbook method"),
+        as_engine(engine),
+    )
     taken: list[Step] = []
     joints: list[Factor] = []
     solver = Textbook(
@@ -218,6 +221,7 @@ def calibrate(
     """Propagate findings through a junction tree of the network, by the HUGIN algorithm."""
     check_type("a tree", tree, JunctionTree)
     findings, engine, taken = as_findings(network, evidence), as_engine(engine), list[Step]()
+    network.check_discrete("a junction tree")
     cap = engine.budget.max_memory
     method = Textbook("jtree", METHODS["jtree"], max_memory=cap, steps=taken if steps else None)
     with enter_evidence(network, findings, engine) as (changed, weights):

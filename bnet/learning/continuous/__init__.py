@@ -1,0 +1,1 @@
+"""Learning conditional linear Gaussian networks, in which measurements stay numbers."""
