@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -18,19 +17,12 @@ from bnet.model.question import Finding, Question
 from bnet.questions.arguments import as_findings
 from bnet.text import amount
 
-if TYPE_CHECKING:
-    from bnet.inference.continuous.integration import Integrated
-
 MAX_ROWS = 600_000
 
 
 def answer(network: Network, question: Question, method: Method, engine: Engine) -> AnyAnswer:
     """Answer a question by a method. The `engine` fits beliefs and names conflicts."""
     with enter_evidence(network, question.findings, engine, question.controlled) as entered:
-        if network.continuous:
-            from bnet.inference.continuous import answering
-
-            return answering.answer(cast("Integrated", entered[0]), entered[1], question, engine)
         return Answering(*entered, question, method, engine).answer(targets_of(network, question))
 
 

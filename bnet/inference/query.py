@@ -61,7 +61,7 @@ def query(
         network.check_discrete(METHODS[method].title)
     match METHODS[method].family:  # each family is imported only if it is used
         case "engine":
-            return answer(network, question, engine, engine)
+            return _alone(network, question, engine)
         case "textbook":
             from bnet.inference.textbook.method import work
 
@@ -151,6 +151,10 @@ def _answers(
 def _alone(network: Network, question: Question, engine: Engine) -> AnyAnswer:
     if network.decisions:
         return query(network, question, engine=engine)
+    if network.continuous:
+        from bnet.inference.continuous import answering
+
+        return answering.answer(network, question, engine)
     return answer(network, question, engine, engine)
 
 

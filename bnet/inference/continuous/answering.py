@@ -7,13 +7,23 @@ from bnet.inference.answering import Answering, by_state, check_rows, configurat
 from bnet.inference.answers import AnyAnswer, Density, Marginals
 from bnet.inference.continuous.integration import Integrated
 from bnet.inference.exact import Engine
+from bnet.inference.findings import enter_evidence
 from bnet.model.evidence import Evidence, with_findings
 from bnet.model.network import Network
 from bnet.model.question import Question
 from bnet.questions.arguments import as_findings
 
 
-def answer(
+def answer(network: Network, question: Question, engine: Engine) -> AnyAnswer:
+    with enter_evidence(network, question.findings, engine, question.controlled) as (
+        left,
+        evidence,
+    ):
+        assert isinstance(left, Integrated)
+        return _answer(left, evidence, question, engine)
+
+
+def _answer(
     network: Integrated, evidence: Evidence, question: Question, engine: Engine
 ) -> AnyAnswer:
     """Beside a continuous target, each target has its own distribution: there is no joint table."""
