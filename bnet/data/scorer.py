@@ -99,7 +99,9 @@ def _threshold(network: Network, name: str, given: Any) -> Threshold:
     typed, probability = given if isinstance(given, tuple) and len(given) == 2 else (None, given)
     check_number("a threshold", probability, 0, 1)
     if len(variable.states) != 2:
-        raise InputError(f"a threshold parts two states, and {name} has {len(variable.states)}")
+        raise InputError(
+            f"a threshold parts two states, and {name} has {len(variable.states) or 'none'}"
+        )
     state = variable.true_state if typed is None else variable.state(typed)
     if state is None:
         first, second = Engine().marginals(network, [name], {})[name]

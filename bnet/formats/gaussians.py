@@ -93,14 +93,14 @@ def _columns(family: Family) -> dict[str, int]:
 def _fill(draft: Draft, family: Family, texts: Sequence[tuple[str, int]], spread: Spread) -> None:
     """From a `normal(...)` for each row, with an offset at or soon before it."""
     name, columns, known = family.child.name, _columns(family), dict[str, list[float]]()
-    for number, (text, at) in enumerate(texts):
+    for text, at in texts:
         try:
             known[text] = (
                 known.get(text) or plain_row(text, columns, spread) or _row(family, text, spread)
             )
         except ExpressionError as error:
             at = max(at, draft.source.text.find(text, at)) + error.at
-            return draft.table_fault(name, at, f"in the row for {family.row_name(number)}, {error}")
+            return draft.table_fault(name, at, f"in the normal of {name}, {error}")
     return _give(draft, family, [known[text] for text, _ in texts])
 
 
@@ -126,21 +126,18 @@ def _give(draft: Draft, family: Family, found: Array | list[list[float]]) -> Non
 
 
 def bif_rows(network: Network, name: str) -> list[str]:
-    """The statements that define a continuous variable. Each gives the shorter of its spreads."""
+    """The statements that define a continuous variable: with variances, if those are shorter."""
     discrete, continuous = network.parents_by_kind(name)
-    lines, names = [], {each: spelt(each) for each in continuous}
-    for key, (mean, sd) in zip(
-        network.settings(discrete), _means(network, name, names), strict=True
-    ):
-        shorter = (
-            len(variance := _variance(sd)) < len(number_text(sd))
-            and math.sqrt(float(variance)) == sd
-        )
-        spread = f"variance = {variance}" if shorter else f"sd = {number_text(sd)}"
-        lines.append(
-            f"({', '.join(map(bif_word, key))}) " * bool(key) + f"normal({mean}, {spread});"
-        )
-    return lines
+    means, sds = zip(
+        *_means(network, name, {each: spelt(each) for each in continuous}), strict=True
+    )
+    kind, spreads, variances = "sd", [*map(number_text, sds)], [*map(_variance, sds)]
+    if len("".join(variances)) < 0.7 * len("".join(spreads)):
+        kind, spreads = "variance", variances
+    keys = (f"({', '.join(map(bif_word, key))}) " * bool(key) for key in network.settings(discrete))
+    return [
+        f"{k}normal({mean}, {kind} = {x});" for k, mean, x in zip(keys, means, spreads, strict=True)
+    ]
 
 
 def hugin_data(network: Network, name: str, names: Mapping[str, str]) -> str:

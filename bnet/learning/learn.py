@@ -96,6 +96,7 @@ def learn(
     )
     if raw.continuous:
         structure = _for_continuous(structure, prior)
+        raw = replace(raw, weights=raw.evidence) if raw.cases < len(raw) else raw  # mere shares
     recipe = Recipe(structure, prior, em, variables.measurements, target, variables.named)
     data = binned(raw, recipe.bins(raw))
     if isinstance(structure, Search):

@@ -185,7 +185,7 @@ class Template:
 
     def check_columns(self, names: Iterable[str] = ()) -> None:
         """Refuse what a table of sequences cannot have: decisions, and terminal variables."""
-        self.network.check_discrete("a table of sequences")
+        self.columns.check_discrete("a table of sequences")
         for name in (indexed(each)[0] for each in self.network.decisions):
             raise InputError(
                 f"{name} is a decision, which sequences cannot have; make it a chance variable "

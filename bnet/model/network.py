@@ -168,7 +168,7 @@ class Network(Displayed):
         if self.continuous:
             raise InputError(
                 f"{work} takes only discrete variables, not {listing(self.continuous, 3)}; "
-                "a query with no --method or --steps takes those, as sample and predict do"
+                "a plain query takes those, as sample and predict do"
             )
 
     @property

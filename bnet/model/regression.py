@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -74,7 +74,9 @@ class RegressionReader(FormulaReader):
             rows = self._product(node, parts, states)
         elif name == "normal":
             rows[:, -1] = self._sd(node, operands, states)
-            rows = _sum(rows, self.rows(operands[0], states))
+            rows = _sum(rows, self.rows(self._named(operands[0], "mean")[1], states))
+        elif name == "sum":
+            rows = reduce(_sum, (self.rows(each, states) for each in operands))
         elif kind == "choice" or name in ("if", "choose", "switch"):
             branches, taken = self._branches(node, name, operands, states)
             for number, branch in enumerate(branches):
@@ -88,7 +90,9 @@ class RegressionReader(FormulaReader):
     def named(self, token: Token, kind: Kind) -> ex.Expression:
         if (place := self.parent(token)) in self.regressors:
             name = self.parents[place].name
-            raise self.error(token, f"this is not linear in {name}; only add it, times a number")
+            raise self.error(
+                token, f"this is not linear in {name}; it may only be a term of the mean"
+            )
         return super().named(token, kind)
 
     def related(self, left: Node, relation: str, right: Node) -> ex.Expression:
@@ -110,6 +114,8 @@ class RegressionReader(FormulaReader):
                 raise self.error(
                     node, f"{self.typed(node)[:60]} is not linear; one factor must be a number"
                 )
+            if sign == "/" and not other[:, 0].all():
+                raise self.error(factor, "this divides by 0")
             by = 1 / other[:, :1] if sign == "/" else other[:, :1]
             rows = np.where(varies, _scaled(other, rows[:, :1]), _scaled(rows, by))
         return rows
@@ -118,15 +124,21 @@ class RegressionReader(FormulaReader):
         example = "as in normal(1 + 2 * X, sd = 0.5), or with 'variance ='"
         if len(operands) != 2:
             raise self.error(node, f"normal takes a mean and a spread, {example}")
-        spread, value = str(self.spread), operands[1]
-        if isinstance(value, Phrase) and value.data == "comparison" and value.children[1] == "=":
-            spread, value = self.typed(value.children[0]).lower(), value.children[-1]
-        if spread not in ("sd", "variance"):
+        spread, value = self._named(operands[1], "sd", "variance")
+        if not (spread := spread or self.spread):
             raise self.error(operands[1], f"say whether this is the sd or the variance, {example}")
         if ((numbers := self._number_at(value, states)) < 0).any():
             kind = spread.replace("sd", "standard deviation")
             raise self.error(value, f"the {kind} is negative; give one from 0 up")
         return numbers if spread == "sd" else np.sqrt(numbers)
+
+    def _named(self, operand: Node, *names: str) -> tuple[str, Node]:
+        """The name and the value of an operand such as `sd = 2`, which may have no name."""
+        if isinstance(operand, Phrase) and operand.data == "comparison":
+            name, sign, *values = operand.children
+            if sign == "=" and len(values) == 1 and self.typed(name).lower() in names:
+                return self.typed(name).lower(), values[0]
+        return "", operand
 
     def _branches(
         self, node: Node, name: str, operands: Sequence[Node], states: Indices

@@ -141,7 +141,9 @@ class Variable(Displayed):
     def check_states(self) -> None:
         if not self.states:
             name = self.name
-            raise InputError(f"{name} is continuous, so it takes one number, as in {name}=2.5")
+            raise InputError(
+                f"{name} is continuous, so it takes one number, as in {name}=2.5, or as an event a range"
+            )
 
     def state(self, value: object) -> int:
         """The index of a state, by its name in any letter case, a number it holds, or a truth."""

@@ -28,7 +28,7 @@ XDSL = """<smile><nodes>
 @pytest.mark.parametrize(
     ("rule", "rows"),
     [
-        ("default normal(1 - 2*X, sd = 3);", [[1, -2, 0, 3]] * 2),
+        ("default normal(mean = 1 - 2*X, sd = 3);", [[1, -2, 0, 3]] * 2),
         ('(*) Normal(X * 2 + "a b" / 4 - 1e1, VARIANCE = 0.25);', [[-10, 2, 0.25, 0.5]] * 2),
         (
             "(off) normal(-(x - 1) * 2^2, sd=0); (on) normal(X + X, sd = 1/2);",
@@ -56,7 +56,7 @@ def test_bif(rule, rows):
         ("default normal(Z, sd = 1);", "Z is not a parent of Y"),
         ("default normal(B, sd = 1);", "B is discrete"),
         ("default normal(0, variance = -1);", "the variance is negative"),
-        ("default normal(1/0, sd = 1);", "within"),
+        ("default normal(X/0, sd = 1);", "divides by 0"),
         ("default normal(0, sd = 1e-200);", "a standard deviation is 0, or from"),
         ("default normal(0);", "a mean and a spread"),
         ("default 0.5, 0.5;", "takes a distribution such as normal"),
@@ -106,6 +106,7 @@ def test_networks_made_in_python_are_checked():
     ("equation", "rows"),
     [
         ("X*2+Normal(1,3)-Normal(0,4)", [[1, 2, 5]] * 2),
+        ("Sum(X,1,X)", [[1, 2, 0]] * 2),
         ("-2*Normal(X,1)", [[0, -2, 2]] * 2),
         ('If(B="no",X,Normal(5,1))', [[5, 0, 1], [0, 1, 0]]),
         ("Normal(B=1 ? 7 : 8,B+1)", [[8, 0, 1], [7, 0, 2]]),

@@ -153,3 +153,35 @@ def test_validation():
 def test_refusals(structure, columns, message):
     with pytest.raises(InputError, match=message):
         bnet.learn(line().assign(G=["a", "b"] * 100), structure, columns=columns)
+
+
+def test_gaps_leave_exact_fits_exact():
+    cases = line().assign(G=["a", "b"] * 100, K=7.5, Z=lambda x: x.Y * (x.G == "b"))[
+        ["G", "K", "Z"]
+    ]
+    cases = cases.mask(np.random.default_rng(0).random(cases.shape) < 0.1)
+    learned = bnet.learn(cases, columns=Columns(continuous=["K", "Z"]))
+    assert learned.network.dag.arcs == [("G", "Z")]
+    assert learned.network["K"].cpd.rows.tolist() == [[7.5, 0]]
+    assert learned.network["Z"].cpd.rows[0].tolist() == [0, 0]
+    assert -1000 < learned.log_likelihood < 0
+
+
+def test_an_exact_fit_admits_its_own_cases():
+    cases = pd.DataFrame({"Q": range(12), "Cost": [round(2.35 * q, 2) for q in range(12)]})
+    learned = bnet.learn(cases, "Q->Cost", columns=Columns(continuous=["Q", "Cost"]))
+    assert learned.network["Cost"].cpd.rows.tolist() == [[0, 2.35, 0]]
+    assert math.isfinite(learned.log_likelihood)
+
+
+def test_a_gap_beside_a_large_offset_leaves_the_sd_alone():
+    cases = {"T": [None, *(1.7e12 + n for n in range(20))], "G": ["a"] * 21}
+    [row] = bnet.learn(cases, columns=Columns(continuous=["T"])).network["T"].cpd.rows
+    assert row[-1] == pytest.approx(35**0.5, rel=0.01)
+
+
+def test_weights_that_are_shares():
+    shares = bnet.learn(
+        line().assign(w=0.005), "X->Y", columns=Columns(continuous="all", weights="w")
+    )
+    assert not bnet.compare(shares.network, bnet.learn(line(), "X->Y", columns=ALL).network, 1e-9)

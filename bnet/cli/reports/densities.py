@@ -22,7 +22,8 @@ def table(network: Network, answer: Answer) -> Table:
             rows.append((*head, "undefined", "", "", ""))
             continue
         mean, sd = (spread_text(each, mixture.sd) for each in mixture[:2])
-        low, high = (spread_text(each, mixture.sd, 2) for each in mixture.interval())
+        ends = mixture.interval()
+        low, high = (spread_text(each, (ends[1] - ends[0]) / 3.9, 2) for each in ends)
         is_normal = len(mixture.weights) == 1 and mixture.sd
         picture = (is_normal and bell) or sparkline(mixture.histogram(_CELLS).tolist())
         bell, spread = picture if is_normal else bell, (f"{low} to {high}", picture)

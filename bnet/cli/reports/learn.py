@@ -50,7 +50,11 @@ def tell(learned: Learned) -> None:
 
         Terminal(stderr=True).show(blocks)
     if not learned.converged:
-        note("EM was still moving when it stopped; a prior helps it settle.", "Warning:", "yellow")
+        note(
+            "EM was still moving when it stopped; more cases or a stronger prior help.",
+            "Warning:",
+            "yellow",
+        )
 
 
 def _columns(learned: Learned) -> Iterator[str]:
@@ -96,6 +100,9 @@ def _arcs(learned: Learned) -> Iterator[str]:
         yield f"Chose {count(len(network.dag.arcs), 'arc')} {how}."
         if recipe.is_classifier and not network.dag.arcs:
             yield "No column helps, so every case gets the base rate."
+        elif recipe.target and network.continuous and not network.dag.neighbours(recipe.target):
+            yield f"No arc meets {recipe.target}, so no column tells of it here."
+            yield "A discrete variable can have no continuous parent; let its arcs point away."
         else:
             yield "An arc's direction is not evidence of cause."
 
@@ -147,7 +154,8 @@ def _held_out(learned: Learned) -> Iterator[Block]:
         return
     yield from section(f"Log-likelihood of a case, {title}")
     for name, value in ("this recipe", held.log_likelihood), ("no arcs", held.without_arcs):
-        impossible = "some case is impossible; a prior would mend that"
+        cause = ", under an sd of 0" if learned.network.continuous else "; a prior would mend that"
+        impossible = f"some case is impossible{cause}"
         yield field(name, impossible if finite(value) is None else f"{value:.4f}", width=13)
 
 

@@ -20,7 +20,7 @@ from bnet.text import amount, listing
 
 _MOST_ENTRIES = 2**28
 _ENTRIES_AT_ONCE = 2**21
-_FLOOR = 1e-7  # of a column's spread: the least sd, since the residuals are divided by it
+_FLOOR = 1e-7  # of a column's spread: stands in for an sd of 0, since residuals are divided by it
 
 
 class Expected(NamedTuple):
@@ -53,6 +53,8 @@ class Completion:
         codes_by_name = {name: own[self.cases] for name, own in data.codes.items()} | states
         self.data = replace(data, codes=codes_by_name, weights=self.weights[self.cases])
         self.values: Array = np.array([self.data.codes[name] for name in self.names], float)
+        for line in (line for line in self.values if np.nanmin(line) == np.nanmax(line)):
+            line[:] = np.nanmin(line)  # a constant's gaps are no mystery
         self.has_gaps = bool(self.switches or data.missing.keys() & self.names)
         self._starts = np.searchsorted(self.cases, np.arange(len(data)))
 
@@ -128,7 +130,7 @@ class Completion:
             pairs = zip(slopes, continuous, strict=True)
             residuals[place] = terms[place] - sum(b * terms[places[p]] for b, p in pairs)
             residuals[place, -1] -= intercept
-            residuals[place] /= (sd := np.maximum(sd, self._floors[place]))
+            residuals[place] /= (sd := np.where(sd, sd, self._floors[place]))
             logs -= np.log(sd)
         triangle = np.asarray(np.linalg.qr(residuals.transpose(2, 0, 1), "r"))
         roots = np.linalg.inv(triangle[:, :-1, :-1])
@@ -139,7 +141,7 @@ class Completion:
     @cached_property
     def _floors(self) -> Array:
         spreads, sizes = np.nanstd(self.values, axis=1), np.nanmax(abs(self.values), axis=1)
-        return np.asarray(_FLOOR * np.maximum(spreads, 1e-3 * sizes) + _FLOOR * (sizes == 0))
+        return np.asarray(_FLOOR * np.maximum(spreads, 1e-6 * sizes) + (spreads == 0))
 
     def drawn(self, expected: Expected, rng: np.random.Generator) -> Dataset:
         """The cases, with a draw for each missing number and each missing discrete parent."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from bnet.budget import Budget
 from bnet.factors.indexing import Array, flat_index
 from bnet.inference.cases import case_solver
 from bnet.learning.continuous.completion import Completion, Expected
-from bnet.learning.continuous.regression import Regressions, regressions
+from bnet.learning.continuous.regression import FEW, Regressions, groups, regressions
 from bnet.learning.em import Em
 from bnet.learning.fitting import Fit, fit_parameters
 from bnet.learning.parameters import Prior
@@ -51,6 +52,7 @@ class MixedEm:
             fit, expected = (fit, expected) if rough else self._iterate(expected, _ENOUGH)
         else:
             fit = self._maximised(expected := next(starts))
+        if not self.completion.has_gaps or (self._exact and not rough):
             fit = replace(
                 fit, log_likelihood=log_likelihood(fit.network, self.data, self.em.budget)
             )
@@ -101,10 +103,31 @@ class MixedEm:
             found[name] = regressions(
                 family[:, own], weights[own], settings[own], structure.entries(discrete)
             )
+        for name, exact in self._exact.items() if self.completion.has_gaps else ():
+            found[name].rows[[*exact]] = [*exact.values()]
         tables = self._fit_tables(expected)
         fitted = (replace(structure[name], cpd=LinearGaussian(found[name].rows)) for name in names)
         network = structure.replacing(*tables.network, *fitted)
         return replace(tables, network=network, remarks=[*_remarks(found)])
+
+    @cached_property
+    def _exact(self) -> dict[str, dict[int, Array]]:
+        """The rows that fit their complete cases exactly. EM would only creep towards those."""
+        data, exact = self.data, dict[str, dict[int, Array]]()
+        for name in data.continuous:
+            discrete, continuous = self.structure.parents_by_kind(name)
+            gaps = (data.missing[x] for x in self.structure.dag.family(name) if x in data.missing)
+            whole = data.weighted(~reduce(np.logical_or, gaps, np.zeros(len(data), bool)), None)
+            family = np.array([np.ones(len(whole)), *(whole.codes[x] for x in (*continuous, name))])
+            for setting, rows in (
+                groups(flat_index(whole.codes, discrete, data.sizes, len(whole)))
+                if len(whole)
+                else ()
+            ):
+                [row] = regressions(family[:, rows], family[0, rows], rows * 0, 1).rows
+                if row[-1] == 0 and len(rows) >= FEW:
+                    exact.setdefault(name, {})[setting] = row
+        return exact
 
     def _fit_tables(self, expected: Expected) -> Fit:
         """The discrete variables' own fit. It changes only with the weights of their states."""

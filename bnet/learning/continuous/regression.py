@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet.factors.indexing import Array, Indices
+from bnet.model.expression import snapped
 from bnet.model.gaussian import LARGEST
 
 FEW = 10  # rows, among which an exact fit may well be chance
@@ -65,7 +66,11 @@ def _least_squares(columns: Array, weights: Array) -> tuple[Array, int]:
     if cases < rank + 2 - 1e-9:  # any line would fit them exactly
         slopes, rank = np.zeros(len(slopes)), 0
     residual = float(np.linalg.norm(centred[-1] - slopes @ centred[:-1]))
-    size = np.append(abs(slopes), 1) @ (abs(centres) * cases**0.5 + lengths)
-    exact = residual <= max(_ROUNDING * size, cases / LARGEST)
-    sd = 0.0 if exact else residual / max(cases - rank - 1, min(cases, 1) / 2) ** 0.5
-    return np.array([centres[-1] - slopes @ centres[:-1], *slopes, sd]), int(rank)
+    sizes = abs(centres) * cases**0.5 + lengths
+    row = np.array([centres[-1] - slopes @ centres[:-1], *slopes, 0])
+    if residual > max(_ROUNDING * sizes @ np.append(abs(slopes), 1), cases / LARGEST):
+        row[-1] = residual / max(cases - rank - 1, min(cases, 1) / 2) ** 0.5
+    elif sizes[-1]:  # the cases must lie on the line, so its numbers are rid of their rounding
+        units = np.append(cases**0.5, np.where(sizes[:-1] > 0, sizes[:-1], 1))
+        row[:-1] = snapped(row[:-1], 10 * (sizes @ np.append(abs(slopes), 1)) / units) + 0.0
+    return row, int(rank)
