@@ -6,10 +6,9 @@ import sys
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -23,6 +22,11 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 # grammars/ and nets/ lie inside an installed package, and beside it in a clone.
 RESOURCES = next(folder for folder in Path(__file__).parents if (folder / "grammars").is_dir())
+GRAMMARS = dict.fromkeys(["arcs", "bif", "dne", "dsc", "net", "uai"], ("start",)) | {
+    "expect": ("line",),
+    "formula": ("choice",),
+    "question": ("question", "terms", "names", "independence"),
+}
 MAX_FILE_SIZE = 512 * 2**20
 _EXCERPT_WIDTH = 72
 
@@ -143,15 +147,21 @@ class Phrase(NamedTuple):
 
 
 @cache
-def grammar(name: str, start: str = "start", **options: Any) -> Lark:
-    """The parser for a file of `grammars/`.
+def grammar(name: str, start: str = "") -> Lark:
+    """The parser for a file of `grammars/`, by default from its first start rule.
 
-    Building one takes longer than most answers, so Lark keeps it beside the package's bytecode,
-    if it may write there. Its default, the shared temporary folder, is no place for a pickle.
+    Building one takes longer than most answers. So a wheel comes with all of them built, and a
+    clone keeps each as it is built. Lark's default, a shared folder, is no place for a pickle.
     """
-    path = RESOURCES / "grammars" / f"{name}.lark"
-    kept = Path(cache_from_source(__file__)).with_suffix(f".{name}-{start}.pickle")
-    return Lark.open(str(path), parser="lalr", start=start, cache=str(kept), **options)
+    folder, start = RESOURCES / "grammars", start or GRAMMARS[name][0]
+    kept = folder / "parsers" / f"{name}-{start}-{sys.implementation.cache_tag}.pickle"
+    with suppress(OSError):
+        kept.parent.mkdir(exist_ok=True)
+    every_token = name not in ("question", "expect", "arcs")
+    options: dict[str, Any] = {"tree_class": Phrase, "keep_all_tokens": every_token}
+    return Lark.open(
+        f"{folder / name}.lark", parser="lalr", start=start, cache=str(kept), **options
+    )
 
 
 def stopped_at(error: UnexpectedInput, text: str) -> tuple[int, bool]:

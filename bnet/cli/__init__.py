@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ import click
 from bnet import __version__
 from bnet.errors import BnetError, ImpossibleError, LimitError
 from bnet.text import printable
+from bnet.threads import defer_blas_threads
 
 _COMMANDS = Path(__file__).with_name("commands")
 NO, BAD_INPUT, IMPOSSIBLE, OVER_LIMIT = 1, 2, 3, 4
@@ -117,6 +119,7 @@ class _WithoutPandas:
 def run() -> None:
     """The entry point of a process that runs one command and ends."""
     gc.set_threshold(200_000, 50)  # a large network is many objects and hardly any garbage
+    defer_blas_threads()
     sys.meta_path.insert(0, _WithoutPandas())
     for name, mode in [("stdin", "r"), ("stdout", "w"), ("stderr", "w")]:
         if getattr(sys, name) is None:  # the caller closed it
@@ -131,5 +134,18 @@ def run() -> None:
         import_module("bnet.cli.completion").register()
     try:
         main(prog_name="bnet", windows_expand_args=False)  # "*" is a question, not a wildcard
-    finally:
-        gc.freeze()  # spares the last collection, on the way out
+    except SystemExit as end:
+        # Taking every module and object apart would take a tenth of a short run.
+        if isinstance(end.code, int) and not _must_wind_up():
+            with suppress(OSError):
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(end.code)
+        raise
+
+
+def _must_wind_up() -> bool:
+    """Whether workers or a profiler have something to do as the interpreter ends."""
+    return bool(
+        sys.gettrace() or sys.getprofile() or {"multiprocessing", "coverage"} & sys.modules.keys()
+    )

@@ -117,7 +117,7 @@ class Invocation:
             return network
         return unroll(network, self.slices) if self.slices else network
 
-    def unrolled(self, network: Network) -> Network:
+    def unrolled(self, network: Network, more: Iterable[str] = ()) -> Network:
         """To the file's own number of slices, or as far as the arguments and the findings reach."""
         if not isinstance(network, DynamicNetwork):
             return network
@@ -125,7 +125,7 @@ class Invocation:
         texts = [str(x) for each in typed for x in (each if isinstance(each, tuple) else [each])]
         files = dict.fromkeys([*(x for x in self.evidence if not _is_table(x)), *self._texts])
         texts += (self.text(path).text for path in files)
-        texts += [*self.given, self.inline(self.order or "")]
+        texts += [*more, *self.given, self.inline(self.order or "")]
         if (slices := network.slices_for(texts)) is None:
             tell([f"the network is unrolled to {network.slices:,} slices; --slices sets how many"])
         return unroll(network, slices or network.slices)

@@ -16,9 +16,9 @@ import pyarrow.csv
 from bnet.data.cells import Reading, meaning, tidy
 from bnet.data.dialect import HEAD_ROWS, LONGEST_ROW, Dialect, Finder, extent, find_dialect, records
 from bnet.data.strays import TOTALS
-from bnet.data.threads import in_threads
 from bnet.errors import InputError
 from bnet.text import count
+from bnet.threads import in_threads
 
 _BYTES_A_COLUMN = 2**16  # in a block, since each column of each block has a fixed cost
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 2**19, 2**24

@@ -26,6 +26,7 @@ from bnet.errors import InputError
 from bnet.factors.indexing import Indices
 from bnet.model.network import Network
 from bnet.text import count
+from bnet.threads import start_blas_threads
 
 _PIECE = 2**18
 _CELLS_A_BLOCK, _MOST_ROWS = 2**22, 2**16
@@ -51,6 +52,7 @@ def open_cases(
 
     If `live`, the lines of a pipe are handed on as they arrive.
     """
+    start_blas_threads()
     if not isinstance(cases, str | os.PathLike):
         yield in_memory(cases)
         return

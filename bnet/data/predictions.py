@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from bnet.data.files import python_values
 from bnet.data.scoring import Scored
-from bnet.data.threads import in_threads
 from bnet.data.writing import NEEDS_QUOTES, is_parquet, parquet_output, quoted_cell, text_output
 from bnet.source import FilePath
 from bnet.text import spreadsheet_safe
+from bnet.threads import in_threads
 
 
 def as_table(scored: Scored, titles: Sequence[str]) -> Any:

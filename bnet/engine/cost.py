@@ -17,10 +17,12 @@ from bnet.errors import LimitError
 from bnet.factors.factor import Scope
 from bnet.factors.semiring import SUM, Semiring
 from bnet.text import amount, bytesize, duration
+from bnet.threads import cores
 
 # Seconds for a contraction, an entry that it moves, and a multiplication.
 _PER_STEP, _PER_ENTRY, _PER_OPERATION = 4e-6, 1.5e-9, 5e-11
 _PER_FRESH_BYTE, _LITTLE_MEMORY = 1e-9, 2**26  # the system takes time to hand out new pages
+_WORTH_THREADS, _MOST_THREADS = 0.1, 8  # seconds; more threads would only wait for memory
 _PER_FACTOR = 2e-5  # to reduce and plan a problem of its own
 
 
@@ -53,13 +55,14 @@ class Fitted(NamedTuple):
     plan: Plan  # for one instantiation of the cutset
     instantiations: int
     tape_bytes: int | None = None  # the most to record at a time, if the whole tape does not fit
+    threads: int = 1  # that share the instantiations
 
 
 def fit(plan: Plan, budget: Budget, backward: bool, semiring: Semiring = SUM) -> Fitted:
     """Trade time for space until a plan fits. Raises LimitError if it then takes too long."""
     fitted, cap = Fitted((), plan, 1), budget.max_memory
     while True:
-        cutset, part, count, _ = fitted
+        cutset, part, count, *_ = fitted
         if (time := count * seconds(part, backward) * semiring.slowdown) > MAX_SECONDS:
             raise _refusal(plan, budget, backward, time, bool(cutset))
         if part.memory(backward) <= cap:
@@ -73,23 +76,39 @@ def fit(plan: Plan, budget: Budget, backward: bool, semiring: Semiring = SUM) ->
         fitted = smaller
 
 
-def leaner(fitted: Fitted, backward: bool) -> Fitted:
-    """Condition on more variables while that saves time: a loop reuses its memory."""
+def quickest(fitted: Fitted, budget: Budget, backward: bool) -> Fitted:
+    """Condition on more variables while that saves time.
+
+    A loop over a cutset reuses its memory, and other cores can take some of its turns.
+    """
+
+    def shared(each: Fitted) -> Fitted:
+        room = budget.max_memory // (each.plan.memory(backward) + 1)
+        # Python's part of each step is for one thread at a time.
+        pay = int(seconds(each.plan, False) / (2 * _PER_STEP * len(each.plan.steps) + 1e-9))
+        return each._replace(
+            threads=max(1, min(cores(), _MOST_THREADS, each.instantiations, room, pay))
+        )
 
     def price(each: Fitted) -> float:
-        fresh = each.plan.memory(backward) * _PER_FRESH_BYTE
-        return each.instantiations * seconds(each.plan, backward) + fresh
+        turns = -(-each.instantiations // each.threads) * (1 + 0.1 * (each.threads > 1))
+        fresh = each.plan.memory(backward) * _PER_FRESH_BYTE * each.threads
+        return turns * seconds(each.plan, backward) + fresh
 
-    while fitted.tape_bytes is None and fitted.plan.memory(backward) > _LITTLE_MEMORY:
-        if (smaller := _conditioned(fitted)) is None or price(smaller) >= price(fitted):
-            break
+    is_long = fitted.instantiations * seconds(fitted.plan, backward) > _WORTH_THREADS
+    if fitted.tape_bytes is not None or not (
+        is_long or fitted.plan.memory(backward) > _LITTLE_MEMORY
+    ):
+        return fitted
+    fitted = shared(fitted)
+    while (smaller := _conditioned(fitted)) and price(smaller := shared(smaller)) < price(fitted):
         fitted = smaller
     return fitted
 
 
 def _conditioned(fitted: Fitted) -> Fitted | None:
     """With one more variable in the cutset, if any is left."""
-    cutset, part, count, _ = fitted
+    cutset, part, count, *_ = fitted
     if (name := _heaviest(part)) is None:
         return None
     return Fitted((*cutset, name), part.resized({name: 1}), count * part.sizes[name])
@@ -114,6 +133,7 @@ def shares(budget: Budget, plans: Sequence[tuple[Plan, bool]]) -> Iterator[Budge
         if budget.progress and total:
             budget.progress(end - (end - start) * (1 - done / total), ends[-1])
 
+    report(0, 0, 1, 1)
     for start, end in pairwise(ends):
         yield replace(budget, progress=partial(report, start, end)) if budget.progress else budget
         report(start, end, 1, 1)

@@ -6,16 +6,21 @@ factors. So each step is one stack of matrix products, and a whole clique is sel
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import chain
 from math import prod
+from random import Random
 from typing import NamedTuple
 
 from bnet.engine.reduce import Problem
 from bnet.factors.factor import Scope
-from bnet.graph.triangulation import MAX_MOVES, find_order
+from bnet.graph.triangulation import MAX_MOVES, MOST_SEARCHED, find_order
+
+_FIRST_MOVES = 10  # for each factor
+_ENTRIES_A_MOVE = 500  # to justify it
+_INFEASIBLE = 1e15
 
 
 class Contraction(NamedTuple):
@@ -43,7 +48,7 @@ class Plan:
     steps: list[Contraction]
     scopes: list[Scope]  # of every factor, the last being the result
     sizes: Mapping[str, int]
-    order: Sequence[str]
+    order: Sequence[str] | None  # of elimination, if the steps follow from one
     keep: Scope  # the variables that are not summed out
     lone: Scope  # variables in one factor only: each gets a factor of ones, to be summed out with
 
@@ -73,8 +78,19 @@ class Plan:
 
     def resized(self, sizes: Mapping[str, int]) -> "Plan":
         """The same elimination order, with other numbers of states for some variables."""
-        scopes = self.scopes[: self.inputs - len(self.lone)]
+        scopes = self.own_scopes
+        if self.order is None:
+            return from_pairs(scopes, {**self.sizes, **sizes}, self.pairs, self.keep)
         return make_plan(scopes, {**self.sizes, **sizes}, self.order, self.keep)
+
+    @property
+    def own_scopes(self) -> list[Scope]:
+        """Of the problem's factors."""
+        return self.scopes[: self.inputs - len(self.lone)]
+
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        return [(step.left, step.right) for step in self.steps]
 
     def checkpointed(self) -> tuple[int, int]:
         """The bytes for a backward sweep from checkpoints, and the depth to which they nest."""
@@ -122,18 +138,31 @@ def _searched(
     scopes: tuple[Scope, ...], sizes: tuple[tuple[str, int], ...], keep: Scope, max_moves: int
 ) -> Plan:
     effort = 0.4 if keep else 1  # no backward sweep will follow, so there is less to save
-    order = find_order([*scopes, keep], dict(sizes), last=keep, effort=effort, max_moves=max_moves)
-    return make_plan(scopes, dict(sizes), order, keep)
+    order = find_order(
+        [*scopes, keep], dict(sizes), last=keep, effort=effort / 30, max_moves=max_moves // 4
+    )
+    return improved(make_plan(scopes, dict(sizes), order, keep), max_moves, effort)
+
+
+def improved(plan: Plan, max_moves: int, effort: float = 1) -> Plan:
+    """Anneal a plan's tree ever more slowly, for as long as its cost justifies."""
+    moves, spent, tree, random = _FIRST_MOVES * plan.inputs, 0, None, Random(max_moves)
+    entries = min(plan.entries, _INFEASIBLE) / 2
+    most = max_moves if len(plan.sizes) <= MOST_SEARCHED else 0
+    while 0 < spent + moves <= min(most, entries * effort / _ENTRIES_A_MOVE):
+        from bnet.graph.contraction_tree import ContractionTree
+
+        tree = tree or ContractionTree(plan.scopes, plan.sizes, plan.pairs)
+        tree.cool(moves, random)
+        entries, spent, moves = min(tree.best_cost, _INFEASIBLE), spent + moves, 2 * moves
+    return from_pairs(plan.own_scopes, plan.sizes, tree.best_pairs, plan.keep) if tree else plan
 
 
 def make_plan(
     scopes: Sequence[Scope], sizes: Mapping[str, int], order: Sequence[str], keep: Scope = ()
 ) -> Plan:
     """The plan that sums out all but `keep`, which must come last in `order`."""
-    holders = Counter(chain(*scopes, keep))
-    lone = tuple([name for name, count in holders.items() if count == 1])
-    holders.update(lone)
-    plan = Plan([], [*scopes, *zip(lone)], sizes, order, keep, lone)
+    plan, holders = _empty(scopes, sizes, order, keep)
     rank = {name: index for index, name in enumerate(order)}
     rank.update(dict.fromkeys(keep, len(order)))
     buckets: list[list[tuple[int, int]]] = [[] for _ in range(len(order) + 1)]
@@ -155,6 +184,27 @@ def make_plan(
             if bucket is not buckets[-1]:
                 file(factor, entries)
     return plan
+
+
+def from_pairs(
+    scopes: Sequence[Scope], sizes: Mapping[str, int], pairs: Iterable[tuple[int, int]], keep: Scope
+) -> Plan:
+    """The plan that contracts these pairs. It has no order."""
+    plan, holders = _empty(scopes, sizes, None, keep)
+    entries = [prod(map(sizes.__getitem__, scope)) for scope in plan.scopes]
+    for a, b in pairs:
+        entries.append(_add_step(plan, *((a, b) if entries[a] <= entries[b] else (b, a)), holders))
+    return plan
+
+
+def _empty(
+    scopes: Sequence[Scope], sizes: Mapping[str, int], order: Sequence[str] | None, keep: Scope
+) -> tuple[Plan, dict[str, int]]:
+    """A plan with no steps, and how many factors hold each variable."""
+    holders = Counter(chain(*scopes, keep))
+    lone = tuple([name for name, count in holders.items() if count == 1])
+    holders.update(lone)
+    return Plan([], [*scopes, *zip(lone)], sizes, order, keep, lone), holders
 
 
 def _add_step(plan: Plan, left: int, right: int, holders: dict[str, int]) -> int:

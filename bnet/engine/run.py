@@ -2,23 +2,26 @@
 
 import itertools
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from bnet.budget import Budget
 from bnet.engine import sweep
-from bnet.engine.cost import fit, leaner
+from bnet.engine.cost import fit, quickest
 from bnet.engine.plan import Plan
 from bnet.engine.sweep import Operands, Tape
 from bnet.factors.factor import CASES, Factor, Scope, exp, log, log_sum
 from bnet.factors.indexing import Array
 from bnet.factors.semiring import LOG_SUM, SUM, TRUSTED, UNCHECKED_SUM, Semiring
+from bnet.threads import in_threads, start_blas_threads
 
+T = TypeVar("T")
+_MUCH_ARITHMETIC = 10**8
 _LOG_TRUSTED = math.log(TRUSTED)
 
 Instantiation: TypeAlias = dict[str, int]  # a state for each variable of a cutset
@@ -38,15 +41,34 @@ class Run:
         self.plan, self.semiring, self.budget = plan, semiring, budget
         self.arrays = [each.logs if semiring.in_logs else each.values for each in factors]
         self.fitted = fit(plan, budget, backward, semiring)
+        if plan.operations > _MUCH_ARITHMETIC:
+            start_blas_threads()
 
     def instantiations(self) -> Iterator[Instantiation]:
         """Each instantiation of the cutset, with a report of progress after it."""
-        cutset, _, count, _ = self.fitted
+        return self._reported(self._each_instantiation())
+
+    def _each_instantiation(self) -> Iterator[Instantiation]:
+        cutset = self.fitted.cutset
         states = itertools.product(*[range(self.plan.sizes[name]) for name in cutset])
-        for done, each in enumerate(states, 1):
-            yield dict(zip(cutset, each, strict=True))
-            if cutset and self.budget.progress:
-                self.budget.progress(done, count)
+        return (dict(zip(cutset, each, strict=True)) for each in states)
+
+    def _reported(self, items: Iterable[T]) -> Iterator[T]:
+        for done, each in enumerate(items, 1):
+            yield each
+            if self.fitted.cutset and self.budget.progress:
+                self.budget.progress(done, self.fitted.instantiations)
+
+    def _swept(self, work: Callable[[Instantiation], T]) -> Iterator[tuple[Instantiation, T]]:
+        """Each instantiation with its work, in order, on as many threads as pay."""
+        if self.fitted.threads == 1:
+            yield from ((fixed, work(fixed)) for fixed in self._each_instantiation())
+            return
+        from threadpoolctl import threadpool_limits
+
+        with threadpool_limits(1):  # or else BLAS contends for the same cores
+            done = in_threads(work, self._each_instantiation(), threads=self.fitted.threads)
+            yield from ((fixed, result.result()) for fixed, result in done)
 
     def forward(self, fixed: Instantiation, tape: Tape | None = None) -> Array:
         """The value for one instantiation. The `tape` stays empty if the whole would not fit."""
@@ -75,10 +97,13 @@ class Run:
         seeds = seed and seed(self.contract()[0])
         total = np.full([plan.sizes[name] for name in plan.keep], semiring.zero)
         sums = {factor: np.full(plan.shapes[factor], semiring.zero) for factor in wrt}
-        for fixed in self.instantiations():
+
+        def sweep_one(fixed: Instantiation) -> tuple[Array, dict[int, Array]]:
+            own = None if seeds is None else lambda _: seeds[_window(plan.keep, fixed)]
+            return self._sweep(fixed, wrt, own)
+
+        for fixed, (value, gradients) in self._reported(self._swept(sweep_one)):
             window = _window(plan.keep, fixed)
-            own = None if seeds is None else lambda _: seeds[window]  # noqa: B023
-            value, gradients = self._sweep(fixed, wrt, own)
             semiring.add(total[window], value.transpose(axes), out=total[window])
             for factor in wrt:
                 view = sums[factor][_window(plan.scopes[factor], fixed)]
@@ -136,7 +161,7 @@ def run(
         seed = None if weights is None else partial(_seed, semiring, weights[cases])
         execution = Run(plan, factors, semiring, budget, bool(wrt))
         if CASES not in plan.keep:  # blocks of cases are small already
-            execution.fitted = leaner(execution.fitted, bool(wrt))
+            execution.fitted = quickest(execution.fitted, budget, bool(wrt))
         return _result(execution, wrt, seed, gradients)
 
     if CASES not in plan.keep:

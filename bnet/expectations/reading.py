@@ -34,7 +34,7 @@ _EXAMPLES = {
 
 def parse_line(line: str) -> Phrase:
     try:
-        return cast(Phrase, grammar("expect", "line", tree_class=Phrase).parse(line))
+        return cast(Phrase, grammar("expect").parse(line))
     except UnexpectedInput as error:
         at, ended = stopped_at(error, line)
         line = line.rstrip() if ended else line

@@ -11,7 +11,7 @@ from lark import Lark, Token, UnexpectedInput
 
 from bnet.formats.draft import Draft, Fault, UnreadableError
 from bnet.model.annotations import Comment, Property
-from bnet.source import Phrase, grammar, stopped_at
+from bnet.source import grammar, stopped_at
 from bnet.text import unquoted
 
 # An escaped quote opens no string, or each of a run of them would be followed to the file's end.
@@ -65,7 +65,7 @@ class Syntax:
 
     @cached_property
     def _parser(self) -> Lark:
-        return grammar(self.name, tree_class=Phrase, keep_all_tokens=True)
+        return grammar(self.name)
 
     @cached_property
     def _comment(self) -> re.Pattern[str]:

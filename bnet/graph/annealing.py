@@ -9,7 +9,6 @@ import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from random import Random
 
-MOST_SEARCHED = 10_000  # variables; the masks take memory by the square of their number
 _HOT, _COLD = 0.7, 0.05  # as shares of the two cliques' size, so that all scales cool together
 _BATCH = 1000  # moves at one temperature, at least
 _CACHE_BITS = 2**28

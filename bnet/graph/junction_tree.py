@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 from bnet.budget import Progress
 from bnet.display import Displayed
-from bnet.graph.annealing import MOST_SEARCHED, EliminationTree
+from bnet.graph.annealing import EliminationTree
 from bnet.graph.dag import Dag
-from bnet.graph.triangulation import Graph, eliminate, find_order, interaction_graph
+from bnet.graph.triangulation import MOST_SEARCHED, Graph, eliminate, find_order, interaction_graph
 
 _FIRST_MOVES, _SLOWING = 300, 1.05  # for each variable in the first cooling; from one to the next
 _FOCUSES = 0.3, 0.05, 0.0  # large cliques need most moves, but small ones may hold them in place

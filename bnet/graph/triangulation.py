@@ -13,7 +13,6 @@ from random import Random
 from typing import NamedTuple, TypeAlias
 
 from bnet.errors import check_choice
-from bnet.graph.annealing import MOST_SEARCHED, EliminationTree
 
 Graph: TypeAlias = list[set[int]]  # the neighbours of each variable, by number
 
@@ -36,6 +35,7 @@ HEURISTICS = {
 _ENTRIES_PER_MOVE = 600  # to justify one move: the search gets a third of the time
 _FIRST_MOVES = 15  # for each variable
 _INFEASIBLE = 1e15  # entries, from which a search will hardly come down to a feasible size
+MOST_SEARCHED = 10_000  # variables; the masks take memory by the square of their number
 MAX_MOVES = 2_000_000  # moves at the most: about four seconds
 
 
@@ -116,6 +116,8 @@ def _search(
 
     if not worthwhile(run.entries) or len(core) > MOST_SEARCHED:
         return run.order
+    from bnet.graph.annealing import EliminationTree
+
     # Greedy rules are poor on grids and time slices, where one sweep from the top does well.
     starts = core, sorted(core, key=lambda variable: (variable in late, variable))
     trees = [EliminationTree(graph, sizes, start, late) for start in starts]

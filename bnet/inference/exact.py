@@ -11,13 +11,12 @@ import numpy as np
 
 from bnet.budget import Budget
 from bnet.engine import cost
-from bnet.engine.plan import plan_for
 from bnet.engine.run import run
 from bnet.errors import ImpossibleError, check_type
 from bnet.factors.factor import Factor, exp, log, log_sum, product
 from bnet.factors.indexing import Array
 from bnet.inference.compile import compile_problem
-from bnet.inference.schedule import Job, schedule
+from bnet.inference.schedule import Job, for_joint, schedule
 from bnet.model.evidence import Evidence
 from bnet.model.network import Network
 
@@ -55,12 +54,9 @@ class Engine:
     def joint(self, network: Network, targets: Sequence[str], evidence: Evidence) -> Factor:
         logs = np.full([network.sizes[name] for name in targets], -np.inf)
         with suppress(ImpossibleError):
-            reduced = compile_problem(network, targets, evidence)
-            parts = reduced.problem.parts()
-            plans = [plan_for(part, tuple(n for n in targets if n in part.sizes)) for part in parts]
-            budgets = cost.shares(self.budget, [(plan, False) for plan in plans])
-            work = zip(budgets, plans, parts, strict=True)
-            joint = product(run(plan, part.factors, budget).value for budget, plan, part in work)
+            _, reduced, jobs = for_joint(compile_problem(network, targets, evidence), targets)
+            work = zip(cost.shares(self.budget, [(x.plan, False) for x in jobs]), jobs, strict=True)
+            joint = product(run(job.plan, job.part.factors, budget).value for budget, job in work)
             possible = np.ix_(*(reduced.states[name] for name in targets))
             logs[possible] = joint.aligned(targets) + reduced.log_constant
         return Factor.of_logs(tuple(targets), logs)

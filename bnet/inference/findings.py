@@ -11,8 +11,6 @@ import numpy as np
 from bnet.budget import Budget
 from bnet.errors import ImpossibleError, LimitError
 from bnet.inference.exact import Engine, Method
-from bnet.inference.gradients import ByLikelihoods
-from bnet.inference.jeffrey import fit_beliefs
 from bnet.model.evidence import Evidence, intervene, with_findings
 from bnet.model.network import Network
 from bnet.model.question import Finding
@@ -39,6 +37,8 @@ def to_evidence(
         network = Integrated(network, findings, evidence, method)
         evidence = network.evidence
     if beliefs := [each for each in findings if each.kind == "belief"]:
+        from bnet.inference.jeffrey import fit_beliefs
+
         return network, fit_beliefs(network, evidence, beliefs, method)
     return network, evidence
 
@@ -99,6 +99,8 @@ def _needed(network: Network, findings: list[Finding]) -> tuple[list[Finding], l
     The derivative by a finding is the probability of all the others, so one sweep tests them all.
     """
     if not network.continuous and all(each.kind != "belief" for each in findings):
+        from bnet.inference.gradients import ByLikelihoods
+
         differentiate = ByLikelihoods(network, [each.variable for each in findings], Budget())
         if differentiate.seconds < _SECONDS_TO_SWEEP:
             _, gradients = differentiate([np.sign(each.weights) for each in findings])

@@ -1,6 +1,5 @@
 """Independent rounds of work, shared among processes if they are slow enough to pay for it."""
 
-import os
 import signal
 import sys
 import time
@@ -8,16 +7,13 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from bnet.errors import LimitError
+from bnet.threads import cores
 
 T = TypeVar("T")
 
 _FORKS = sys.platform == "linux"  # elsewhere a new process must import everything again
 _WORTHWHILE = 0.1 if _FORKS else 2.0  # seconds
 _work: Callable[[int], Any]
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def in_rounds(work: Callable[[int], T], rounds: int, workers: int | None) -> Iterator[T]:

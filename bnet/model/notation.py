@@ -57,9 +57,8 @@ def parse(text: str) -> Node:
     for bracket, depth in zip(brackets, depths, strict=True):
         if depth > MAX_DEPTH:
             raise _too_deep(bracket.start())
-    parser = grammar("formula", "choice", tree_class=Phrase, keep_all_tokens=True)
     try:
-        tree = cast(Node, parser.parse(text))
+        tree = cast(Node, grammar("formula").parse(text))
     except UnexpectedInput as error:
         at, ended = stopped_at(error, text)
         found = re.match(r"(?s)\w{1,40}|.", text[at:])

@@ -141,9 +141,7 @@ class Variable(Displayed):
     def check_states(self) -> None:
         if not self.states:
             name = self.name
-            raise InputError(
-                f"{name} is continuous, so it takes one number, as in {name}=2.5, or as an event a range"
-            )
+            raise InputError(f"{name} is continuous, so it takes one number, as in {name}=2.5")
 
     def state(self, value: object) -> int:
         """The index of a state, by its name in any letter case, a number it holds, or a truth."""

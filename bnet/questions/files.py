@@ -1,19 +1,24 @@
 """Files of questions, and files of findings."""
 
+import io
 import json
 import re
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import Any, TypeVar
 
-from bnet.errors import InputError
+import webencodings
+
+from bnet.errors import InputError, LimitError
 from bnet.model.network import Network
 from bnet.model.question import Finding, Question
 from bnet.questions.arguments import as_findings, finding_of, parse_query
 from bnet.questions.reading import parse_findings
-from bnet.source import Source
+from bnet.source import MAX_FILE_SIZE, Source
 from bnet.text import count
 
 T = TypeVar("T")
+_PIECE = 2**18
 
 
 def read_questions(network: Network, source: Source) -> list[Question]:
@@ -21,6 +26,25 @@ def read_questions(network: Network, source: Source) -> list[Question]:
     if questions := _each_line(source, lambda line: parse_query(network, line)):
         return questions
     raise InputError(f"{source.name} holds no question; write one a line")
+
+
+def arriving(file: Any, encoding: str) -> Iterator[list[tuple[int, str]]]:
+    """The lines of a pipe that hold questions, with their numbers: all that have come so far."""
+
+    def pieces() -> Iterator[bytes]:
+        first = file.read1(_PIECE)  # the decoder would wait for three bytes, to see any mark
+        yield first.ljust(3) if first.endswith(b"\n") else first
+        yield from iter(lambda: file.read1(_PIECE), b"")
+
+    newlines, rest, number = io.IncrementalNewlineDecoder(None, translate=True), "", 1
+    for text in chain(webencodings.iter_decode(pieces(), encoding, "surrogateescape")[0], "\n"):
+        *lines, rest = (rest + newlines.decode(text)).split("\n")
+        if len(rest) > MAX_FILE_SIZE // 16:
+            raise LimitError(f"<stdin>:{number + len(lines)}: this is too long for one question")
+        yield [
+            (n, line) for n, line in enumerate(lines, number) if line.strip()[:1] not in ("", "#")
+        ]
+        number += len(lines)
 
 
 def read_evidence(network: Network, source: Source) -> list[Finding]:

@@ -27,9 +27,7 @@ _MISTAKES = {  # \0 marks where reading stopped
     r"(likelihood|belief)\s*\([^)]*\0": "give each state a number, as in (X, yes=0.8, no=0.2)",
     r"\([^)]*\0\s*$": "a ')' is missing",
 }
-_QUANTITY = re.compile(
-    r"(?i)^\s*e\s*[(\[]|[-+−*/^(]\s*(pr?|e)\s*[(\[]|^\s*pr?\s*[(\[].*[)\]]\s*[-+−*/×·^]"
-)
+_QUANTITY = r"(?i)^\s*e\s*[(\[]|[-+−*/^(]\s*(pr?|e)\s*[(\[]|^\s*pr?\s*[(\[].*[)\]]\s*[-+−*/×·^]"
 _WORD = re.compile(r"\\?\w{1,40}|.", re.DOTALL)
 
 
@@ -41,10 +39,10 @@ class QuantityError(InputError):
 def parse(text: str, start: str) -> Phrase:
     source = Source.of("", decoded(text))
     try:
-        return cast(Phrase, grammar("question", start, tree_class=Phrase).parse(source.text))
+        return cast(Phrase, grammar("question", start).parse(source.text))
     except UnexpectedInput as error:
         text = source.text
-        if start == "question" and _QUANTITY.search(text):
+        if start == "question" and re.search(_QUANTITY, text):
             raise QuantityError("only query, test and diff take E[...] and arithmetic") from None
         at, ended = stopped_at(error, text)
         found = "it ends too soon" if ended else f"'{_WORD.findall(text, at)[0]}' is unexpected"

@@ -2,13 +2,14 @@
 
 import csv
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 
 import bnet
-from bnet.cli.render import figures
+from bnet.cli.render import figures, progress
 from tests import oracle
 
 HOSTILE = r"""variable "[bold]x[/]" { type discrete { "=1+1", "ESC[31m" }; property label = "<b>"; }
@@ -183,3 +184,39 @@ def test_a_figure_never_misleads(p, log10, shown):
 
 def test_a_state_is_not_shown_as_certain_while_another_is_possible():
     assert figures.distribution([1.0, 1e-30]) == [">0.9999999999", "1.000e-30"]
+
+
+@pytest.mark.parametrize("form", ["json", "value", "table"])
+def test_piped_questions_are_answered_as_they_arrive(form):
+    command = [sys.executable, "-m", "bnet", "query", "asia", "--questions", "-", "--format", form]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    buffered = {key: value for key, value in os.environ.items() if key != "PYTHONUNBUFFERED"}
+    with subprocess.Popen(command, **pipes, text=True, encoding="utf-8", env=buffered) as process:
+        for line, answer in (
+            ("d", "0.43"),
+            ("# why\nnope", "no answer|undefined|error"),
+            ("t|v", "0.0[45]"),
+        ):
+            print(line, file=process.stdin, flush=True)
+            assert re.search(answer, next(filter(str.strip, process.stdout)))
+        _, errors = process.communicate("c | t, -a")
+    assert process.returncode == 3
+    assert "<stdin>:3: there is no variable 'nope'" in errors
+
+
+def test_a_piped_question_with_no_one_value_keeps_its_line(cli):
+    outcome = cli("query", "asia", "--questions", "-", "--format", "value", stdin="D\r\nv\r\n")
+    assert (outcome.code, outcome.out[:14]) == (2, "undefined\n0.01")
+    outcome = cli(
+        "query", "casino", "--questions", "-", "--format", "json", stdin="Die[0]\nDie[30]"
+    )
+    assert [[*each["marginals"]] for each in outcome.lines] == [["Die[0]"], ["Die[30]"]]
+
+
+def test_a_long_run_says_what_it_expects_when_piped(monkeypatch, capsys):
+    clock = iter([0, 3, 4, 5, 6, 7])
+    monkeypatch.setattr(progress.time, "monotonic", lambda: next(clock, 7))
+    with progress.progress_bar("Work") as update:
+        for done in range(3):
+            update(done, 31)
+    assert capsys.readouterr().err == "Note: this should take about 30 seconds more.\n"

@@ -28,9 +28,9 @@ from bnet.cli.reports import learn as reports
 from bnet.formats import registry
 from bnet.formats.arcs import Arc, parse_arcs
 from bnet.learning.learn import learn
-from bnet.learning.parallel import cores
 from bnet.learning.structure import Method
 from bnet.saving import saving
+from bnet.threads import cores
 
 _SEARCH = ("method", "score", "require", "forbid", "tiers", "max_parents", "frequencies")
 

@@ -10,24 +10,30 @@ from bnet import BnetError, Engine, ImpossibleError, InputError, LimitError, Net
 from bnet.cli import complain, options
 from bnet.cli.invocation import Invocation, tell, tell_order
 from bnet.cli.render import Report, Text
-from bnet.cli.render.output import emit
+from bnet.cli.render.output import emit, not_one_value
 from bnet.cli.render.progress import progress_bar
 from bnet.cli.reports import query as reports
 from bnet.inference.answers import AnyAnswer, Sampled, Value
 from bnet.inference.methods import METHODS, choose_method, methods_of
 from bnet.inference.query import query, query_all, without_decisions
+from bnet.model.dynamic import DynamicNetwork
 from bnet.model.weighted import caveats
 from bnet.questions.arguments import parse_query
-from bnet.questions.files import read_questions
+from bnet.questions.files import arriving, read_questions
 
 _TEXTBOOK = methods_of("textbook")
 _SAMPLERS = methods_of("sampler")
+_LIVE_FORMATS = "table", "json", "value"  # the others make one document of all answers
 
 
 @click.command("query", cls=options.QuestionCommand)
 @click.argument("net")
 @click.argument("texts", metavar="QUESTION...", nargs=-1)
-@options.repeatable("--questions question_files", "FILE", "More, one a line.")
+@options.repeatable(
+    "--questions question_files",
+    "FILE",
+    "More, one a line. With -, each is answered as it arrives.",
+)
 @options.findings
 @options.choice(
     "--method",
@@ -81,48 +87,102 @@ def command(
         method = choose_method(method, steps=steps, ordered=bool(run.order), sampling=sampling)
     except InputError as error:
         raise click.UsageError(str(error)) from None
-    sources = [*map(run.text, question_files)]
-    network = run.load(net)
-    questions = [parse_query(network, text) for text in texts]
-    for source in sources:
-        questions += read_questions(network, source)
-    questions = run.completed(network, questions)
-    parts = [part for question in questions for part in question.parts]
-    tell(caveats(network, (name for part in parts for name in part.asked)))
-    tell_order(network)
-    first, heuristic = run.elimination_order(network)
     if method in _SAMPLERS and seed is None:
         from bnet.inference.approximate.forward import fresh_seed
 
         seed = fresh_seed()  # one for all questions, to repeat the command
+    settings = {"method": method, "samples": samples, "precision": precision, "seed": seed}
+    asker = _Asker(run, settings | {"steps": steps})
+    if is_live := "-" in question_files and run.format in _LIVE_FORMATS:
+        run.input("-")
+    sources = [run.text(path) for path in question_files if not (is_live and path == "-")]
+    written = run.load_as_written(net)
+    tell_order(written)
+    if texts or sources:
+        network = run.unrolled(written)
+        questions = [parse_query(network, text) for text in texts]
+        questions += (each for source in sources for each in read_questions(network, source))
+        emit(asker.reports(network, questions, len(questions) == 1 and not is_live), run.format)
+    if is_live:
+        _answer_lines(asker, written)
+    sys.exit(asker.status)
 
-    def by_method(question: Question) -> AnyAnswer | BnetError:
-        steering: dict[str, Any] = {"order": first, "heuristic": heuristic, "engine": run.engine}
-        steering |= {"samples": samples, "precision": precision, "seed": seed, "steps": steps}
+
+class _Asker:
+    """Answers questions by the method chosen, and keeps the highest exit code so far."""
+
+    def __init__(self, run: Invocation, settings: dict[str, Any]) -> None:
+        self.run, self.settings, self.status = run, settings, 0
+
+    def reports(self, network: Network, asked: list[Question], alone: bool) -> Iterator[Report]:
+        questions, engine = self.run.completed(network, asked), self.run.engine
+        names = (name for each in questions for part in each.parts for name in part.asked)
+        tell(caveats(network, names))
+        results = query_all(network, questions, engine=engine)
+        if self.settings["method"] != "auto":
+            results = (self._by_method(network, question) for question in questions)
+        for question, result in zip(questions, results, strict=True):
+            if not isinstance(result, BnetError):
+                yield reports.with_provisos(_report(network, result, engine), result)
+            elif alone:
+                raise result
+            else:
+                yield self.unanswered(str(question), result, str(question))
+
+    def _by_method(self, network: Network, question: Question) -> AnyAnswer | BnetError:
+        order, heuristic = self.run.elimination_order(network)
+        steering: dict[str, Any] = {"order": order, "heuristic": heuristic, **self.settings}
         try:
             with progress_bar("Sampling") as progress:
-                return query(network, question, method=method, progress=progress, **steering)
+                return query(
+                    network, question, engine=self.run.engine, progress=progress, **steering
+                )
         except (ImpossibleError, LimitError) as error:
             return error
 
-    results: Iterator[AnyAnswer | BnetError] = map(by_method, questions)
-    if method == "auto":
-        results = query_all(network, questions, engine=run.engine)
-    status = 0
+    def unanswered(self, question: str, error: BnetError, place: str) -> Report:
+        """Among several questions, one without an answer still has its line."""
+        self.status = max(self.status, complain(type(error)(f"{place}: {error}")))
+        record = {"question": question, "error": str(error)}
+        return Report([Text((question, "bold"), " has no answer.")], record, [record], "undefined")
 
-    def each_report() -> Iterator[Report]:
-        nonlocal status
-        for question, result in zip(questions, results, strict=True):
-            if not isinstance(result, BnetError):
-                yield reports.with_provisos(_report(network, result, run.engine), result)
-            elif len(questions) == 1:
-                raise result
-            else:
-                status = max(status, complain(type(result)(f"{question}: {result}")))
-                yield _unanswered(question, str(result))
 
-    emit(each_report(), run.format)
-    sys.exit(status)
+def _answer_lines(asker: _Asker, written: Network) -> None:
+    """Answer the lines of standard input as they arrive; those that come together, as a batch."""
+    run, is_dynamic, answered = asker.run, isinstance(written, DynamicNetwork), 0
+
+    def parsed(network: Network, line: str) -> Question | InputError:
+        try:
+            return parse_query(network, line)
+        except InputError as error:
+            return error
+
+    def each_report(lines: list[tuple[int, str]]) -> Iterator[Report]:
+        network = run.unrolled(written, [line for _, line in lines])
+        questions = [parsed(network, line) for _, line in lines]
+        sound = [each for each in questions if isinstance(each, Question)]
+        found = asker.reports(network, sound, False)
+        for (number, line), question in zip(lines, questions, strict=True):
+            report = question if isinstance(question, InputError) else next(found)
+            if isinstance(report, Report) and run.format == "value" and report.value is None:
+                report = not_one_value(report)
+            yield (
+                report
+                if isinstance(report, Report)
+                else asker.unanswered(line.strip(), report, f"<stdin>:{number}")
+            )
+
+    def as_they_come() -> Iterator[Report]:
+        nonlocal answered
+        for lines in filter(None, arriving(sys.stdin.buffer, run.encoding)):
+            for some in ([line] for line in lines) if is_dynamic else [lines]:
+                yield from each_report(some)
+            answered += len(lines)
+            sys.stdout.flush()
+
+    emit(as_they_come(), run.format, live=True)
+    if not answered:
+        raise InputError("<stdin> holds no question; write one a line")
 
 
 def _report(network: Network, answer: AnyAnswer, engine: Engine) -> Report:
@@ -143,9 +203,3 @@ def _report(network: Network, answer: AnyAnswer, engine: Engine) -> Report:
 
         return steps.report(network, answer)
     return reports.report(network, answer)
-
-
-def _unanswered(question: Question, why: str) -> Report:
-    """Among several questions, one without an answer still has its line."""
-    record = {"question": str(question), "error": why}
-    return Report([Text((str(question), "bold"), " has no answer.")], record, [record], "undefined")

@@ -15,7 +15,8 @@ from bnet.text import printable, spreadsheet_safe
 OUTPUT_FORMATS = ["table", "json", "csv", "value", "markdown", "latex"]
 
 
-def emit(reports: Iterable[Report], output_format: str) -> None:
+def emit(reports: Iterable[Report], output_format: str, live: bool = False) -> None:
+    """Print reports. Unless they are `live`, no value is printed if some report has none."""
     stream = sys.stdout
     if output_format != "table" and isinstance(stream, TextIOWrapper) and not stream.isatty():
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the code page
@@ -25,7 +26,8 @@ def emit(reports: Iterable[Report], output_format: str) -> None:
     elif output_format == "csv":
         _write_csv([row for report in reports for row in report.rows])
     elif output_format == "value":
-        for value, caveat in [(_value(report), report.caveat) for report in reports]:
+        values = ((_value(report), report.caveat) for report in reports)
+        for value, caveat in values if live else [*values]:
             print(value)
             if caveat:
                 note(caveat)
@@ -46,9 +48,13 @@ def emit(reports: Iterable[Report], output_format: str) -> None:
             terminal.show(report.blocks)
 
 
+def not_one_value(report: Report) -> InputError:
+    return InputError(f"the answer is a table, not one value; {report.instead}")
+
+
 def _value(report: Report) -> str:
     if report.value is None:
-        raise InputError(f"the answer is a table, not one value; {report.instead}")
+        raise not_one_value(report)
     return printable(str(report.value))
 
 

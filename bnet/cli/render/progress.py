@@ -1,4 +1,4 @@
-"""A progress bar on standard error, where that is a terminal and the work takes a while."""
+"""Progress on standard error: a bar on a terminal, and elsewhere one line on what is to come."""
 
 import sys
 import time
@@ -6,10 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from bnet.cli import note
+from bnet.text import duration
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 _PATIENCE = 0.5  # seconds before a bar appears
+_LONG = 4  # seconds in all, from which a run says what it expects to take
 
 
 @contextmanager
@@ -17,6 +21,17 @@ def progress_bar(description: str) -> Iterator[Callable[[float, float | None], N
     """Yields a function to call with the work done and the total, or None if that is unknown."""
     bar: Progress | None = None
     start = time.monotonic()
+    first: tuple[float, float] | None = None  # when the first report came, and what was done
+    told = False
+
+    def foretell(done: float, total: float) -> None:
+        nonlocal first, told
+        now = time.monotonic()
+        since, before = first = first or (now, done)
+        if not told and now - since > _PATIENCE and done > before:
+            left = (now - since) * (total - done) / (done - before)
+            if told := now - start + left > _LONG and left >= 1:
+                note(f"this should take about {duration(left)} more.", "Note:", "yellow")
 
     def update(done: float, total: float | None) -> None:
         nonlocal bar
@@ -24,7 +39,9 @@ def progress_bar(description: str) -> Iterator[Callable[[float, float | None], N
             close()
         elif bar:
             bar.update(bar.task_ids[0], completed=done, total=total)
-        elif time.monotonic() - start > _PATIENCE and sys.stderr.isatty():
+        elif not sys.stderr.isatty():
+            foretell(done, total or 0)
+        elif time.monotonic() - start > _PATIENCE:
             from rich.console import Console
             from rich.progress import Progress
 
@@ -33,10 +50,10 @@ def progress_bar(description: str) -> Iterator[Callable[[float, float | None], N
             bar.start()
 
     def close() -> None:
-        nonlocal bar, start
+        nonlocal bar, start, first
         if bar:
             bar.stop()
-        bar, start = None, time.monotonic()
+        bar, start, first = None, time.monotonic(), None
 
     try:
         yield update

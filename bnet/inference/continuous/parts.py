@@ -18,6 +18,7 @@ from bnet.model.cpd import MAX_ENTRIES
 from bnet.model.gaussian import regressions_of
 from bnet.model.network import Network
 from bnet.text import amount, bytesize, count, duration, listing
+from bnet.threads import start_blas_threads
 
 _ENTRIES_AT_ONCE, _FINE_ENTRIES = 2**21, 2**26
 _COARSE, _MOST_LOSS = 1e7, 1e12  # the factor by which findings shrink a standard deviation
@@ -231,6 +232,8 @@ def check_finite(names: Sequence[str], *numbers: Array | float) -> None:
 
 def check_price(parts: Sequence[Part], budget: Budget) -> None:
     """Refuse, before any work, what does not fit the memory or the time."""
+    if any(part.plan.entries > _ENTRIES_AT_ONCE for part in parts):
+        start_blas_threads()
     for part in parts:
         if part.settings > MAX_ENTRIES // 2:
             part.refuse(part.scope, f"the limit is {MAX_ENTRIES // 2:,}")
