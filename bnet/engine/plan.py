@@ -167,22 +167,18 @@ def make_plan(
     rank.update(dict.fromkeys(keep, len(order)))
     buckets: list[list[tuple[int, int]]] = [[] for _ in range(len(order) + 1)]
 
-    def file(factor: int, entries: int) -> None:
-        first = min(map(rank.__getitem__, plan.scopes[factor]), default=len(order))
-        buckets[first].append((entries, factor))
-
+    ranks, size, end = rank.__getitem__, sizes.__getitem__, len(order)
     for factor, scope in enumerate(plan.scopes):
-        file(factor, prod(map(sizes.__getitem__, scope)))
-    for bucket in buckets:
-        if bucket:
-            bucket.sort()
-            entries, factor = bucket[0]
-            for other in bucket[1:]:
-                (_, smaller), (_, larger) = sorted([(entries, factor), other])
-                entries = _add_step(plan, smaller, larger, holders)
-                factor = len(plan.scopes) - 1
-            if bucket is not buckets[-1]:
-                file(factor, entries)
+        buckets[min(map(ranks, scope)) if scope else end].append((prod(map(size, scope)), factor))
+    for bucket in filter(None, buckets):
+        bucket.sort()
+        own = bucket[0]
+        for other in bucket[1:]:
+            smaller, larger = (own, other) if own < other else (other, own)
+            own = _add_step(plan, smaller[1], larger[1], holders), len(plan.scopes) - 1
+        if bucket is not buckets[end]:
+            scope = plan.scopes[own[1]]
+            buckets[min(map(ranks, scope)) if scope else end].append(own)
     return plan
 
 
@@ -203,8 +199,10 @@ def _empty(
     """A plan with no steps, and how many factors hold each variable."""
     holders = Counter(chain(*scopes, keep))
     lone = tuple([name for name, count in holders.items() if count == 1])
-    holders.update(lone)
-    return Plan([], [*scopes, *zip(lone)], sizes, order, keep, lone), holders
+    return Plan([], [*scopes, *zip(lone)], sizes, order, keep, lone), {
+        **holders,
+        **dict.fromkeys(lone, 2),
+    }
 
 
 def _add_step(plan: Plan, left: int, right: int, holders: dict[str, int]) -> int:
@@ -213,7 +211,8 @@ def _add_step(plan: Plan, left: int, right: int, holders: dict[str, int]) -> int
     both: list[str] = []
     summed: list[str] = []
     only_right: list[str] = []
-    b = k = n = 1
+    only_left: list[str] = []
+    b = k = m = n = 1
     for name in right_scope:  # the larger factor keeps the order of its axes
         if name not in left_scope:
             only_right.append(name)
@@ -225,13 +224,16 @@ def _add_step(plan: Plan, left: int, right: int, holders: dict[str, int]) -> int
             holders[name] -= 1
             both.append(name)
             b *= sizes[name]
-    only_left = [name for name in left_scope if name not in right_scope]
-    m = prod(map(sizes.__getitem__, only_left))
-    thin = b > 32 and (n < 16 if k == 1 else k * m * n < 128)
-    before, after = ([], both) if thin else (both, [])
-    left_axes = tuple(map(left_scope.index, before + summed + only_left + after))
-    right_axes = tuple(map(right_scope.index, before + summed + only_right + after))
-    step = Contraction(left, right, left_axes, right_axes, b, k, m, n, thin, tuple(summed))
-    plan.steps.append(step)
-    plan.scopes.append((*before, *only_left, *only_right, *after))
+    for name in left_scope:
+        if name not in right_scope:
+            only_left.append(name)
+            m *= sizes[name]
+    if thin := b > 32 and (n < 16 if k == 1 else k * m * n < 128):
+        first, second = summed + only_left + both, summed + only_right + both
+        plan.scopes.append((*only_left, *only_right, *both))
+    else:
+        first, second = both + summed + only_left, both + summed + only_right
+        plan.scopes.append((*both, *only_left, *only_right))
+    axes = tuple(map(left_scope.index, first)), tuple(map(right_scope.index, second))
+    plan.steps.append(Contraction._make((left, right, *axes, b, k, m, n, thin, tuple(summed))))
     return b * m * n

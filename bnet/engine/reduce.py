@@ -6,9 +6,11 @@ left drops out, and the problem often falls apart into independent parts.
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, compress
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from bnet.factors.indexing import Array, Indices, as_bits
 from bnet.graph.dag import DisjointSets
 
 _ALL = slice(None)
+_LARGE = 2**13  # entries
 
 
 class Problem:
@@ -84,14 +87,18 @@ def reduce(
         states[name] = weights.nonzero()[0].tolist()
         if not states[name]:
             raise ImpossibleError
-    _propagate([factor for factor in factors if factor.support is not None], states)
+    _propagate(factors, states, evidence)
 
     fixed = {name: left[0] for name, left in states.items() if len(left) == 1}
     cut = {name: np.array(left) for name, left in states.items() if 1 < len(left) < sizes[name]}
     problem = Problem(sizes={name: len(left) for name, left in states.items() if len(left) > 1})
     log_constant, soft = 0.0, [Factor((n,), w) for n, w in evidence.items() if n not in fixed]
+    untouched = (fixed.keys() | cut.keys()).isdisjoint
     for factor in [*factors, *soft]:
         scope, data = factor.scope, factor.data
+        if scope and untouched(scope):
+            problem.factors.append(factor)
+            continue
         if not fixed.keys().isdisjoint(scope):
             data = data[tuple([fixed.get(name, _ALL) for name in scope])]
             scope = tuple([name for name in scope if name not in fixed])
@@ -108,20 +115,46 @@ def reduce(
     return Reduced(states, problem, sum(certain, log_constant))
 
 
-def _propagate(factors: list[Factor], states: dict[str, list[int]]) -> None:
-    """Arc consistency (Mackworth, 1977): drop states until each has support in every factor."""
+def _propagate(
+    factors: Sequence[Factor], states: dict[str, list[int]], observed: Collection[str]
+) -> None:
+    """Arc consistency (Mackworth, 1977): drop states until each has support in every factor.
+
+    With findings it spreads only from those and from the roots, and so may leave a few states.
+    """
     holders = defaultdict(list)
     for factor in factors:
         for name in factor.scope:
             holders[name].append(factor)
-    queue, waiting = list(factors), set(factors)
+    starts = [each for each in factors if not observed or len(each.scope) < 2 or each.data.size < 2]
+    queue = [*dict.fromkeys(chain(starts, *map(holders.__getitem__, observed)))]
+    waiting = set(queue)
     for factor in queue:
-        for name in _revise(factor, states):
-            for other in holders[name]:
-                if other not in waiting:
-                    queue.append(other)
-                    waiting.add(other)
+        if factor.support is not None:
+            for name in (_revise if factor.data.size < _LARGE else _revise_large)(factor, states):
+                for other in holders[name]:
+                    if other not in waiting:
+                        queue.append(other)
+                        waiting.add(other)
         waiting.remove(factor)
+
+
+def _revise_large(factor: Factor, states: dict[str, list[int]]) -> list[str]:
+    """As `_revise`, by NumPy."""
+    allowed: Any = factor.values > 0
+    changed = []
+    for axis, name in enumerate(factor.scope):
+        if len(states[name]) < allowed.shape[axis]:
+            allowed = allowed.take(states[name], axis)
+    for name in factor.scope:
+        rows = allowed.reshape(len(states[name]), -1)
+        if not (supported := rows.any(axis=1)).all():
+            states[name] = [*compress(states[name], supported.tolist())]
+            changed.append(name)
+        allowed = rows.any(axis=0)
+    if not allowed:
+        raise ImpossibleError
+    return changed
 
 
 def _revise(factor: Factor, states: dict[str, list[int]]) -> list[str]:

@@ -71,9 +71,9 @@ def _advance(
         left, right, left_axes, right_axes, b, k, m, n, thin, _ = step
         x, y = live.pop(left).transpose(left_axes), live.pop(right).transpose(right_axes)
         if thin:
-            x, y = _stacked(x, b, k, m, thin), _stacked(y, b, k, n, thin)
-            live[result] = _unstacked(matmul(x.mT, y), shapes[result], thin)
-        else:  # the same without the calls, which cost as much as a small product
+            x, y = _stacked(x, b, k, m), _stacked(y, b, k, n)
+            live[result] = matmul(x.mT, y).transpose(1, 2, 0).reshape(shapes[result])
+        else:
             x, y = x.reshape(b, k, m), y.reshape(b, k, n)
             live[result] = matmul(x.mT, y).reshape(shapes[result])
         if tape is not None:
@@ -95,33 +95,29 @@ def backward(
         x, y = next(tape)
         if result in needed:
             left, right, left_axes, right_axes, b, _, m, n, thin, _ = step
-            above = _stacked(gradients.pop(result), b, m, n, thin)
+            above = gradients.pop(result)
+            above = _stacked(above, b, m, n) if thin else above.reshape(b, m, n)
             if left in needed:
-                gradients[left] = _restored(matmul(y, above.mT), shapes[left], left_axes, thin)
+                grouped, inverse = _inverse(shapes[left], left_axes)
+                stack = matmul(y, above.mT)
+                stack = stack.transpose(1, 2, 0) if thin else stack
+                gradients[left] = stack.reshape(grouped).transpose(inverse)
             if right in needed:
-                gradients[right] = _restored(matmul(x, above), shapes[right], right_axes, thin)
+                grouped, inverse = _inverse(shapes[right], right_axes)
+                stack = matmul(x, above)
+                stack = stack.transpose(1, 2, 0) if thin else stack
+                gradients[right] = stack.reshape(grouped).transpose(inverse)
     return gradients
 
 
-def _stacked(array: Array, b: int, rows: int, columns: int, thin: bool) -> Array:
-    """An array whose axes are already grouped, as a stack of b matrices."""
-    if thin:
-        return np.ascontiguousarray(array).reshape(rows, columns, b).transpose(2, 0, 1)
-    return array.reshape(b, rows, columns)
-
-
-def _unstacked(stack: Array, shape: tuple[int, ...], thin: bool) -> Array:
-    return (stack.transpose(1, 2, 0) if thin else stack).reshape(shape)
-
-
-def _restored(stack: Array, shape: tuple[int, ...], axes: tuple[int, ...], thin: bool) -> Array:
-    """A stack of matrices, back in the shape of the array that was transposed by `axes`."""
-    grouped, inverse = _inverse(shape, axes)
-    return _unstacked(stack, grouped, thin).transpose(inverse)
+def _stacked(array: Array, b: int, rows: int, columns: int) -> Array:
+    """An array whose axes are grouped for a thin step, as a stack of b matrices."""
+    return np.ascontiguousarray(array).reshape(rows, columns, b).transpose(2, 0, 1)
 
 
 @lru_cache(maxsize=4096)
 def _inverse(
     shape: tuple[int, ...], axes: tuple[int, ...]
 ) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The shape of an array once it is transposed by `axes`, and the axes that undo that."""
     return tuple([shape[axis] for axis in axes]), tuple(map(axes.index, range(len(axes))))

@@ -13,6 +13,7 @@ from bnet.factors.factor import log
 from bnet.factors.indexing import Array
 
 _CHUNK = 2**15  # entries of scratch space that stay in the cache
+_FEW = 32  # matrices in a stack, which is then never thin
 _THREADED = 2**12  # multiplications from which BLAS may share a product among threads
 TRUSTED = 1e-280  # a sum of products above this has lost nothing that counts to underflow
 
@@ -40,9 +41,11 @@ def _is_thin(x: Array) -> bool:
 
 def _sum_matmul(x: Array, y: Array) -> Array:
     """The plain product, which flags an underflow even where einsum or a BLAS thread would not."""
-    _, i, j = x.shape
+    b, i, j = x.shape
     if j == 1:
         return x * y
+    if b <= _FEW and i * j * y.shape[2] < _THREADED:
+        return x @ y
     product = _matmul(x, y) if (thin := _is_thin(x)) else x @ y
     tiny = (thin or i * j * y.shape[2] >= _THREADED) and product.min() < TRUSTED
     if tiny and _may_underflow(x, y) and _underflowed(product, x, y, 0):

@@ -27,6 +27,7 @@ class CPD(ABC):
     shape: tuple[int, int]  # of the CPT: settings of the discrete parents, and states
     parent_sizes: Sequence[int] = ()  # if its parameters tell them
     kind = ""  # of a gate, in a word
+    logs: Array | None = None  # of a table's entries, where a float cannot hold those
     names_states = False  # whether it was read for its parents' very states, as a formula is
     imported = False  # a gate from another program's file, which BIF gets as a table if it fits
 
@@ -58,8 +59,6 @@ def gate_of(name: str) -> str:
 
 class Tabular(CPD):
     """A CPT, of which it keeps a copy that cannot be changed."""
-
-    logs: Array | None = None  # of its entries, where a float cannot hold those
 
     def __init__(self, table: Any) -> None:
         self._table = frozen(table)

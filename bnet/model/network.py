@@ -192,9 +192,11 @@ class Network(Displayed):
         """A variable's CPT as a factor, with no axis for a parent of one state: NumPy has 64."""
         if name not in self._factors:
             variable, sizes = self.variables[name], self.sizes
-            scope = (*[parent for parent in variable.parents if sizes[parent] > 1], name)
-            logs = getattr(variable.cpd, "logs", None)
-            data = (variable.table if logs is None else logs).reshape([sizes[n] for n in scope])
+            scope, logs = (*variable.parents, name), variable.cpd.logs
+            if 1 in (shape := [*map(sizes.__getitem__, scope)]):
+                scope = (*[parent for parent in variable.parents if sizes[parent] > 1], name)
+                shape = [*map(sizes.__getitem__, scope)]
+            data = (variable.table if logs is None else logs).reshape(shape)
             self._factors[name] = Factor(scope, data, logs is not None)
         return self._factors[name]
 
