@@ -50,3 +50,14 @@ def in_threads(
             if live or len(waiting) > threads:
                 yield waiting.popleft()
         yield from waiting
+
+
+def on_cores(work: Callable[[A], B], items: Iterable[A], threads: int) -> Iterator[tuple[A, B]]:
+    """Yield each item with the result of its arithmetic, in order."""
+    if threads == 1:
+        yield from ((item, work(item)) for item in items)
+        return
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):  # or else BLAS contends for the same cores
+        yield from ((item, job.result()) for item, job in in_threads(work, items, threads=threads))

@@ -76,6 +76,19 @@ def fit(plan: Plan, budget: Budget, backward: bool, semiring: Semiring = SUM) ->
         fitted = smaller
 
 
+def threads(plan: Plan, runs: int, budget: Budget, backward: bool) -> int:
+    """How many should share so many runs of a plan. Python's part is for one at a time."""
+    if runs * seconds(plan, backward) < _WORTH_THREADS / 2:
+        return 1
+    room = budget.max_memory // (plan.memory(backward) + 1)
+    return max(1, min(cores(), _MOST_THREADS, runs, room, int(0.5 / python_share(plan))))
+
+
+def python_share(plan: Plan) -> float:
+    """The part of a sweep's time that goes into taking steps, and not into their arithmetic."""
+    return (len(plan.steps) * _PER_STEP + 1e-9) / (seconds(plan, False) + 1e-9)
+
+
 def quickest(fitted: Fitted, budget: Budget, backward: bool) -> Fitted:
     """Condition on more variables while that saves time.
 
@@ -83,12 +96,7 @@ def quickest(fitted: Fitted, budget: Budget, backward: bool) -> Fitted:
     """
 
     def shared(each: Fitted) -> Fitted:
-        room = budget.max_memory // (each.plan.memory(backward) + 1)
-        # Python's part of each step is for one thread at a time.
-        pay = int(seconds(each.plan, False) / (2 * _PER_STEP * len(each.plan.steps) + 1e-9))
-        return each._replace(
-            threads=max(1, min(cores(), _MOST_THREADS, each.instantiations, room, pay))
-        )
+        return each._replace(threads=threads(each.plan, each.instantiations, budget, backward))
 
     def price(each: Fitted) -> float:
         turns = -(-each.instantiations // each.threads) * (1 + 0.1 * (each.threads > 1))

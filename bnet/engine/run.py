@@ -18,7 +18,7 @@ from bnet.engine.sweep import Operands, Tape
 from bnet.factors.factor import CASES, Factor, Scope, exp, log, log_sum
 from bnet.factors.indexing import Array
 from bnet.factors.semiring import LOG_SUM, SUM, TRUSTED, UNCHECKED_SUM, Semiring
-from bnet.threads import in_threads, start_blas_threads
+from bnet.threads import on_cores, start_blas_threads
 
 T = TypeVar("T")
 _MUCH_ARITHMETIC = 10**8
@@ -59,17 +59,6 @@ class Run:
             if self.fitted.cutset and self.budget.progress:
                 self.budget.progress(done, self.fitted.instantiations)
 
-    def _swept(self, work: Callable[[Instantiation], T]) -> Iterator[tuple[Instantiation, T]]:
-        """Each instantiation with its work, in order, on as many threads as pay."""
-        if self.fitted.threads == 1:
-            yield from ((fixed, work(fixed)) for fixed in self._each_instantiation())
-            return
-        from threadpoolctl import threadpool_limits
-
-        with threadpool_limits(1):  # or else BLAS contends for the same cores
-            done = in_threads(work, self._each_instantiation(), threads=self.fitted.threads)
-            yield from ((fixed, result.result()) for fixed, result in done)
-
     def forward(self, fixed: Instantiation, tape: Tape | None = None) -> Array:
         """The value for one instantiation. The `tape` stays empty if the whole would not fit."""
         tape = tape if self.fitted.tape_bytes is None else None
@@ -102,7 +91,8 @@ class Run:
             own = None if seeds is None else lambda _: seeds[_window(plan.keep, fixed)]
             return self._sweep(fixed, wrt, own)
 
-        for fixed, (value, gradients) in self._reported(self._swept(sweep_one)):
+        swept = on_cores(sweep_one, self._each_instantiation(), self.fitted.threads)
+        for fixed, (value, gradients) in self._reported(swept):
             window = _window(plan.keep, fixed)
             semiring.add(total[window], value.transpose(axes), out=total[window])
             for factor in wrt:

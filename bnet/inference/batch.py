@@ -10,24 +10,26 @@ by case, and it leaves the graph just as a finding does in a single question.
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from math import prod
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from bnet.budget import Budget
 from bnet.engine import cost
-from bnet.engine.plan import make_plan
+from bnet.engine.plan import improved, make_plan
 from bnet.engine.run import Result, run
 from bnet.factors.factor import CASES, ByCase, Factor, Scope, log
 from bnet.factors.indexing import Array, Cases, Indices
 from bnet.factors.semiring import TRUSTED
-from bnet.graph.triangulation import find_order
+from bnet.graph.triangulation import MAX_MOVES, find_order
 from bnet.inference.compile import compile_problem
 from bnet.model.evidence import Evidence
 from bnet.model.network import Network
+from bnet.threads import on_cores
 
-_BLOCK_BYTES = 2**24  # enough cases at a time to hide Python's overhead, few enough for the cache
-_MOST_CASES = 4096
+T = TypeVar("T")
+_BLOCK_BYTES = 2**24
+_SOME_CASES, _MOST_CASES = 16, 4096
 
 
 class Posteriors(NamedTuple):
@@ -49,16 +51,27 @@ class BatchPlan:
         keep: Scope = (),
     ) -> None:
         plain = [tuple(name for name in scope if name != CASES) for scope in scopes]
-        order = find_order(plain, sizes, last=keep, effort=effort)
-        single = make_plan([*scopes, (CASES,)], {**sizes, CASES: 1}, order, (*keep, CASES))
+        order = find_order(plain, sizes, last=keep, effort=effort / 10)
+        usual = make_plan([*scopes, (CASES,)], {**sizes, CASES: _SOME_CASES}, order, (*keep, CASES))
+        single = improved(usual, MAX_MOVES // 4, effort).resized({CASES: 1})
         self._plan = lru_cache(4)(lambda n: single.resized({CASES: n}) if n > 1 else single)
         self.budget, self._backward, self.memory = budget, backward, single.memory(backward)
         inputs = sum(prod(sizes.get(name, 1) for name in each) for each in scopes if CASES in each)
         self._bytes = 1 + 8 * inputs + self.memory  # for each case
+        share = cost.python_share(single)
+        self._enough = min(_SOME_CASES, int(_SOME_CASES * 2 * share / (1.01 - share)))
 
     @property
     def block(self) -> int:
-        return max(1, min(_MOST_CASES, min(_BLOCK_BYTES, self.budget.max_memory) // self._bytes))
+        """Few enough cases at a time for the cache, unless it takes more to hide Python's part."""
+        wanted = min(max(_BLOCK_BYTES // self._bytes, self._enough), _MOST_CASES)
+        return max(1, min(wanted, self.budget.max_memory // self._bytes))
+
+    def each_block(self, work: Callable[[slice], T], cases: int) -> Iterator[tuple[slice, T]]:
+        """Yield each block with its work, which other cores share where that pays."""
+        plan, runs = self._plan(min(cases, self.block)), -(-cases // self.block)
+        threads = cost.threads(plan, runs, self.budget, self._backward) if runs > 1 else 1
+        return on_cores(work, self.blocks(cases), threads)
 
     def blocks(self, cases: int) -> Iterator[slice]:
         return (slice(at, min(at + self.block, cases)) for at in range(0, cases, self.block))
@@ -166,8 +179,8 @@ class Batch:
     def _solve(self, inputs: Callable[[slice], list[Factor]], log_evidence: Array) -> Posteriors:
         cases = len(log_evidence)
         marginals = {name: np.zeros((self.network.sizes[name], cases)) for name in self.targets}
-        for block in self.plan.blocks(cases):
-            log_total, found = self._block(inputs(block), block.stop - block.start)
+        solved = self.plan.each_block(lambda at: self._block(inputs(at), at.stop - at.start), cases)
+        for block, (log_total, found) in solved:
             log_evidence[block] += log_total
             for name in self.targets:
                 marginals[name][self.reduced.states[name], block] = found.get(name, 1.0)

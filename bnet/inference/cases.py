@@ -21,7 +21,7 @@ from bnet.model.network import Network
 if TYPE_CHECKING:
     from bnet.inference.continuous.cases import MixedSolver
 
-_SECONDS_A_REPORT = 0.2  # between reports of progress
+_SECONDS_A_REPORT = 0.5  # between reports of progress
 _SMALL_SLICE = 64  # entries for each case, below which slicing a CPT always pays
 
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 from random import Random
 from statistics import geometric_mean
 
@@ -12,6 +13,7 @@ from tests.benchmarks.bench_inference import check
 from tests.benchmarks.harness import BNET, LARGE, SCRATCH, findings, process, table, unpacked
 
 SEEDS = range(2)
+SMALL = ["alarm", "hepar2", "win95pts"]
 PGMPY = ["alarm", "andes", "barley", "mildew"]  # on the others it takes minutes
 
 
@@ -46,7 +48,7 @@ def agreeing(*runs):
 
 def all_marginals():
     ratios = []
-    for name in ["alarm", *LARGE]:
+    for name in [*SMALL, *LARGE]:
         network = bnet.load(unpacked(name))
         sheets = [[("*", findings(network, seed))] for seed in SEEDS]
         pairs = [agreeing(ours(name, sheet), agrum(name, sheet)) for sheet in sheets]
@@ -56,7 +58,7 @@ def all_marginals():
             slow = agreeing(ours(name, sheets[0], repeats=1), theirs("pgmpy", name, sheets[0]))[1]
         ratios += [peer / mine] if name in LARGE else []
         yield name, mine, peer, f"{peer / mine:.1f}×", slow
-    yield "geometric mean, without alarm", "", "", f"{geometric_mean(ratios):.1f}×", ""
+    yield "geometric mean, from andes on", "", "", f"{geometric_mean(ratios):.1f}×", ""
 
 
 def many_questions():
@@ -94,9 +96,22 @@ def hard():
         yield f"{name}, `--max-memory {cap}`" if cap else name, run.seconds, run.megabytes
 
 
+def hardest():
+    for entry in shared.index("hard"):
+        name, evidence = Path(entry["file"]).name.partition(".")[0], entry["evidence"]
+        event = ", ".join(map("=".join, evidence.items()))
+        total = process([*BNET, "query", unpacked(name), event, "--format", "json"], 1)
+        assert abs(json.loads(total.output)["log10"] - entry["log10_evidence"]) < 1e-7
+        if name == "BN_77":  # its marginals take a quarter of an hour
+            yield name, total.seconds, "", ""
+        else:
+            yield name, total.seconds, *ours(name, [("*", evidence)], repeats=1)[:2]
+
+
 def run():
     header = ["network", "bnet", "pyAgrum", "ratio"]
     table("Reading and all marginals as JSON, in seconds", [*header, "pgmpy"], all_marginals())
     table("A thousand questions, in seconds", header, many_questions())
     table("Overheads, in seconds", ["work", "bnet", "base", "ratio"], overheads())
     table("Hard instances, all marginals", ["network", "seconds", "peak MB"], hard())
+    table("The hardest", ["network", "P(e), s", "all marginals, s", "peak MB"], hardest())
