@@ -140,7 +140,7 @@ def run(
     gradients: bool = False,
     weights: Array | None = None,
 ) -> Result:
-    """Sum a product of factors, in plain arithmetic, or in logarithms where that underflows.
+    """Sum a product of factors, in plain arithmetic, or in logarithms where a float cannot hold it.
 
     For each factor of `wrt`, the result has the posterior over its scope, up to a constant. With
     `weights` for the cases, it has their weighted posteriors, which are expected counts. With
@@ -155,8 +155,8 @@ def run(
         return _result(execution, wrt, seed, gradients)
 
     if CASES not in plan.keep:
-        with suppress(FloatingPointError), np.errstate(under="raise"):
-            if (result := compute(plan, factors, SUM, ...)).log_total > _LOG_TRUSTED:
+        with suppress(FloatingPointError), np.errstate(under="raise", over="raise"):
+            if abs((result := compute(plan, factors, SUM, ...)).log_total) < -_LOG_TRUSTED:
                 return result
         return compute(plan, factors, LOG_SUM, ...)
     underflows: list[str] = []

@@ -31,7 +31,7 @@ def simplify(factors: Iterable[Factor], protected: Collection[str]) -> tuple[Pro
         simplifier = _Simplifier(factors, protected)
         while simplifier.waiting:
             simplifier.examine(next(iter(simplifier.waiting)))
-    return simplifier.problem(), simplifier.log_constant
+        return simplifier.result()
 
 
 class _Simplifier:
@@ -44,11 +44,18 @@ class _Simplifier:
         for factor in factors:
             self._add(factor.scope, factor.values)
 
-    def problem(self) -> Problem:
-        """A protected variable that is left in no factor gets one of ones."""
-        factors = dict.fromkeys(factor for own in self.holders.values() for factor in own)
-        lone = (Factor((n,), np.ones(self.sizes[n])) for n, own in self.holders.items() if not own)
-        return Problem([*factors, *lone], {name: self.sizes[name] for name in self.holders})
+    def result(self) -> tuple[Problem, float]:
+        """Scaled so that the sum, which could overflow, would be 1 if the factors were unrelated.
+
+        A protected variable that is left in no factor gets one of ones.
+        """
+        sizes = {name: self.sizes[name] for name in self.holders}
+        scales = {f: float(f.data.mean()) for own in self.holders.values() for f in own}
+        for name, own in self.holders.items():
+            first = next(iter(own or [Factor((name,), np.ones(sizes[name]))]))
+            scales[first] = scales.get(first, 1) * sizes[name]
+        factors = (Factor(factor.scope, factor.data / scale) for factor, scale in scales.items())
+        return Problem(factors, sizes), sum(map(math.log, scales.values()), self.log_constant)
 
     def _add(self, scope: tuple[str, ...], data: Array) -> None:
         """Without its constant axes, and scaled to a maximum of 1."""

@@ -9,7 +9,8 @@ import pytest
 import bnet
 from bnet import Budget, Engine, Network, Variable
 from bnet.engine import cost, run
-from bnet.engine.plan import from_pairs, improved, make_plan
+from bnet.engine.plan import from_pairs, improved, make_plan, plan_for
+from bnet.engine.reduce import Problem
 from bnet.engine.simplify import simplify
 from bnet.errors import ImpossibleError
 from bnet.factors.factor import Factor
@@ -139,3 +140,20 @@ def test_threads_change_no_result(module, monkeypatch):
     monkeypatch.setattr(module, "on_cores", lambda *args: used.append(args[2]) or on_cores(*args))
     np.testing.assert_allclose(answers(), alone, rtol=1e-12)
     assert 3 in used
+
+
+def test_a_simplified_sum_over_many_variables_does_not_overflow():
+    ring = np.array([[1, 0.9], [0.9, 1]]) / 1.9
+    pairs = [(f"X{i}", f"X{(i + step) % 1500}") for i in range(1500) for step in (1, 2)]
+    factors = [Factor(pair, ring * 2**0.5) for pair in pairs]
+    problem, log_constant = simplify(factors, ())
+    simple = run.run(plan_for(problem), problem.factors, Budget())
+    plain = run.run(plan_for(Problem(factors)), factors, Budget())
+    assert not simple.value.in_logs
+    assert simple.log_total + log_constant == pytest.approx(plain.log_total)
+
+
+def test_a_sum_beyond_a_float_is_found_in_logarithms():
+    factors = [Factor((f"X{i}", f"X{i + 1}"), np.ones((2, 2))) for i in range(1999)]
+    found = run.run(plan_for(Problem(factors)), factors, Budget())
+    assert found.log_total == pytest.approx(2000 * math.log(2))
