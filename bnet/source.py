@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+import lark
 import webencodings
 from lark import Lark, UnexpectedInput, UnexpectedToken
 
@@ -151,17 +152,25 @@ def grammar(name: str, start: str = "") -> Lark:
     """The parser for a file of `grammars/`, by default from its first start rule.
 
     Building one takes longer than most answers. So a wheel comes with all of them built, and a
-    clone keeps each as it is built. Lark's default, a shared folder, is no place for a pickle.
+    clone keeps each as it is built. Lark's own cache is void once its folder has moved.
     """
     folder, start = RESOURCES / "grammars", start or GRAMMARS[name][0]
-    kept = folder / "parsers" / f"{name}-{start}-{sys.implementation.cache_tag}.pickle"
-    with suppress(OSError):
-        kept.parent.mkdir(exist_ok=True)
+    texts = b"".join((folder / f"{each}.lark").read_bytes() for each in GRAMMARS)  # some import
+    kept = folder / "parsers" / f"{name}-{start}.pickle"
+    version = f"{lark.__version__} {zlib.crc32(texts)}\n".encode()
+    with suppress(OSError), kept.open("rb") as saved:
+        if saved.readline() == version:
+            return Lark.load(saved)
     every_token = name not in ("question", "expect", "arcs")
     options: dict[str, Any] = {"tree_class": Phrase, "keep_all_tokens": every_token}
-    return Lark.open(
-        f"{folder / name}.lark", parser="lalr", start=start, cache=str(kept), **options
-    )
+    parser = Lark.open(f"{folder / name}.lark", parser="lalr", start=start, **options)
+    with suppress(OSError):
+        kept.parent.mkdir(exist_ok=True)
+        with (partial := kept.with_suffix(f".{os.getpid()}")).open("wb") as file:
+            file.write(version)
+            parser.save(file)
+        partial.replace(kept)
+    return parser
 
 
 def stopped_at(error: UnexpectedInput, text: str) -> tuple[int, bool]:
