@@ -102,7 +102,7 @@ def hardest():
         event = ", ".join(map("=".join, evidence.items()))
         total = process([*BNET, "query", unpacked(name), event, "--format", "json"], 1)
         assert abs(json.loads(total.output)["log10"] - entry["log10_evidence"]) < 1e-7
-        if name == "BN_77":  # its marginals take a quarter of an hour
+        if name == "BN_77":  # its marginals take up to an hour
             yield name, total.seconds, "", ""
         else:
             yield name, total.seconds, *ours(name, [("*", evidence)], repeats=1)[:2]
