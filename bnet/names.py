@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 from collections.abc import Collection, Iterable, Sequence
 
-from bnet.text import listing, unquoted
+from bnet.text import QUOTED, listing, unquoted
 
 _PAIRS = """
     yes/no y/n true/false t/f 1/0 present/absent on/off positive/negative pos/neg
@@ -29,7 +29,7 @@ def split(text: str) -> list[str]:
     >>> split('Age group, "a, b",c')
     ['Age group', 'a, b', 'c']
     """
-    parts = (part.strip() for part in re.findall(r'(?:"(?:[^"\\]|\\.)*+"|[^,])+', text))
+    parts = (part.strip() for part in re.findall(rf"(?:{QUOTED}|[^,])+", text))
     return [unquoted(part) if part[0] == part[-1] == '"' else part for part in parts if part]
 
 

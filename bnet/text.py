@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+QUOTED = r'"(?:[^"\\]|\\.)*+"'  # the pattern of what `quoted` gives
 _CONTROL = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _FORMULA = re.compile(r"'*(?![-+]?[0-9.]+([eE][-+]?[0-9]+)?\Z)\s*[-+=@\t\r]")
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from bnet.errors import InputError
 from bnet.model.network import Network
 from bnet.source import FilePath, Source
-from bnet.text import unquoted
+from bnet.text import QUOTED, unquoted
 
-_LINE = re.compile(r'("(?:[^"\\]|\\.)*"|[^,;=\t]*[^,;=\s])\s*[,;=\s]\s*"?([^\s"]+)"?')
+_LINE = re.compile(rf'({QUOTED}|[^,;=\t]*[^,;=\s])\s*[,;=\s]\s*"?([^\s"]+)"?')
 _NUMBER = re.compile(r"\+?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 

@@ -17,7 +17,14 @@ from bnet.errors import BnetError, ImpossibleError, LimitError
 from bnet.text import printable
 from bnet.threads import defer_blas_threads
 
-_COMMANDS = Path(__file__).with_name("commands")
+_FOLDER = Path(__file__).with_name("commands")
+_COMMANDS = {
+    "Ask": ["query", "map", "joint", "decide"],
+    "Ask why": ["explain", "next", "sensitivity"],
+    "Study the graph": ["info", "draw", "dsep", "jtree", "reorder"],
+    "Work with cases": ["sample", "predict", "track", "learn"],
+    "Look after a network": ["check", "convert", "test", "diff"],
+}
 NO, BAD_INPUT, IMPOSSIBLE, OVER_LIMIT = 1, 2, 3, 4
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
@@ -52,7 +59,7 @@ class _Commands(click.Group):
     """Each module of `commands/` is a command, imported only when it runs."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(path.stem for path in _COMMANDS.glob("[!_]*.py"))
+        return sorted(name for names in _COMMANDS.values() for name in names)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in self.list_commands(ctx):
@@ -69,10 +76,12 @@ class _Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         def summary(name: str) -> str:  # the module's first line, since an import would load NumPy
-            return (_COMMANDS / f"{name}.py").read_text("utf-8").partition("\n")[0].strip('"')
+            return (_FOLDER / f"{name}.py").read_text("utf-8").partition("\n")[0].strip('"')
 
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, summary(name)) for name in self.list_commands(ctx)])
+        width = max(map(len, self.list_commands(ctx)))
+        for purpose, names in _COMMANDS.items():
+            with formatter.section(purpose):
+                formatter.write_dl([(name.ljust(width), summary(name)) for name in names])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

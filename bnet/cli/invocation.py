@@ -100,7 +100,10 @@ class Invocation:
     def load_as_written(self, path: str, folder: str | None = None, graph: bool = False) -> Network:
         """A dynamic network stays so, unless `--slices` is given."""
         if graph and formats.are_arcs(path):
-            return formats.load_graph(decoded(path))
+            network = formats.load_graph(decoded(path))
+            if lone := [name for name in network.variables if not network.dag.neighbours(name)]:
+                tell([f"no arc meets {listing(lone)}; a comma ends a chain of arcs"])
+            return network
         network = (build_graph if graph else build)(self.read(path, folder))
         tell(network.notes)
         return self.sliced(network)

@@ -24,7 +24,7 @@ class Threshold(NamedTuple):
     probability: float
 
 
-class Figures(NamedTuple):
+class Measures(NamedTuple):
     accuracy: float
     log_loss: float
     brier: float
@@ -82,7 +82,7 @@ class Accuracy:
         self._kept = [*self._kept, (posteriors.copy(), counts)] if self.room >= 0 else []
 
     def __repr__(self) -> str:
-        figures = (f"{name}={getattr(self, name)}" for name in ("rows", *Figures._fields))
+        figures = (f"{name}={getattr(self, name)}" for name in ("rows", *Measures._fields))
         return f"Accuracy({', '.join(figures)})"
 
     @property
@@ -151,13 +151,13 @@ class Accuracy:
         ]
 
     @property
-    def baseline(self) -> Figures | None:
+    def baseline(self) -> Measures | None:
         """The figures of always giving each state its frequency among these rows."""
         if not self.rows:
             return None
         rates = self._truths[self._truths > 0] / self._truths.sum()
         brier, auc = self._halved(float(1 - rates @ rates)), 0.5 if len(rates) > 1 else None
-        return Figures(float(rates.max()), float(-rates @ np.log(rates)) + 0.0, brier, auc)
+        return Measures(float(rates.max()), float(-rates @ np.log(rates)) + 0.0, brier, auc)
 
     def _halved(self, squares: float) -> float:
         return squares / 2 if len(self.states) == 2 else squares

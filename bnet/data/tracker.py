@@ -76,10 +76,10 @@ class Tracker(Scorer):
         return [name for name in columns if name in self.template.slicing.static]
 
     def _scoring(self, stream: "Stream") -> "Tracking":
-        from bnet.data.tracking import Task, Tracking
+        from bnet.data.tracking import Tracking, TrackSettings
 
         self.template.check_columns(stream.header)
-        task = Task(self.template, self.mode, self.ahead, self.by, self.fill)
+        task = TrackSettings(self.template, self.mode, self.ahead, self.by, self.fill)
         settings = self.reading, self.budget or Budget(), self.thresholds
         return Tracking(task, self.targets, stream, *settings)
 

@@ -13,7 +13,7 @@ from bnet.data.files import Stream, texts_of
 from bnet.data.scoring import CELLS_AT_ONCE, Scored, Scoring
 from bnet.data.sequences import COMES_BACK, sequence_column, starts_of, too_early
 from bnet.data.steps import Clock, Steps
-from bnet.factors.indexing import Array, Indices, Mask
+from bnet.factors.indexing import Array, Indices, Mask, slices
 from bnet.inference.temporal.chain import Chain
 from bnet.inference.temporal.tracking import Filter, Sequences, Tracked, best_path, smoothed
 from bnet.model.dynamic import Template
@@ -22,7 +22,7 @@ from bnet.text import count
 _KEPT_FOR_AUC = 2**20  # probabilities, when filtering, whose memory must not grow
 
 
-class Task(NamedTuple):
+class TrackSettings(NamedTuple):
     """As a `Tracker` describes these."""
 
     template: Template
@@ -37,7 +37,7 @@ class Tracking(Scoring):
 
     def __init__(
         self,
-        task: Task,
+        task: TrackSettings,
         targets: Sequence[str],
         stream: Stream,
         reading: Reading,
@@ -166,7 +166,7 @@ class Tracking(Scoring):
             yield self._answered(steps[:], np.zeros((lines, 0)))
         for rows, marginals, evidence_of, possible in results:
             self._find_impossible(own := steps[rows], log_evidence := evidence_of())
-            for part in (slice(start, start + most) for start in range(0, len(own), most)):
+            for part in slices(len(own), most):
                 evidence = np.where(possible[part], log_evidence[part], -np.inf)
                 answers = np.vstack([*(each[:, part] for each in marginals.values()), evidence])
                 yield self._answered(own[part], answers)

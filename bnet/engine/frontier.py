@@ -23,7 +23,7 @@ class Block(NamedTuple):
     frontier: Sequence[str] = ()  # after it
 
 
-class Plan(NamedTuple):
+class FrontierPlan(NamedTuple):
     """Very many targets in one block take several `passes`, of which the first has the findings."""
 
     passes: Sequence[Sequence[Block]]
@@ -32,14 +32,14 @@ class Plan(NamedTuple):
     seconds: float  # and for each of them
 
 
-def make_plan(
+def plan_frontier(
     parents: Mapping[str, Sequence[str]],
     findings: Collection[str],
     targets: Collection[str],
     *,
     fine: bool = False,
     one_pass: bool = False,
-) -> Plan:
+) -> FrontierPlan:
     """The cheapest plan, or a `fine` one, which rounds less. `parents` is in topological order."""
     names, seen, asked, _ = _block([*parents], findings, targets)
     most = len(names) if one_pass else max(_MOST_ENTRIES // len(names), 1)
@@ -81,7 +81,7 @@ def _blocks(
         yield _block(names, findings, targets)._replace(frontier=frontier)
 
 
-def _priced(passes: Sequence[Sequence[Block]]) -> Plan:
+def _priced(passes: Sequence[Sequence[Block]]) -> FrontierPlan:
     most, overhead, seconds = 0, 0.0, 0.0
     for blocks in passes:
         held = before = 0
@@ -94,4 +94,4 @@ def _priced(passes: Sequence[Sequence[Block]]) -> Plan:
             seconds += _PER_ENTRY * rows * columns + _PER_OPERATION * operations
             most, held = max(most, held + 4 * rows * columns), held + kept * columns
             before = len(frontier)
-    return Plan(passes, most, overhead, seconds)
+    return FrontierPlan(passes, most, overhead, seconds)

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnet.engine.frontier import Block, Plan
+from bnet.engine.frontier import Block, FrontierPlan
 from bnet.factors.indexing import Array, Mask
 
 _ROUNDING = 1e-12  # relative to the terms of a sum; what is left below this counts as 0
@@ -26,7 +26,7 @@ _PANEL = 32  # findings that are taken past the earlier ones together, as one ma
 _LOG_ROOT_2PI = math.log(2 * math.pi) / 2
 
 
-class Conditioned(NamedTuple):
+class GaussianPosterior(NamedTuple):
     log_density: Array  # [setting, case], of the findings
     atoms: Array  # [setting]: how many findings are point masses, given the earlier ones
     means: Array  # [setting, target, case]
@@ -53,13 +53,13 @@ class Conditioning:
     on_atoms: set[str] = field(default_factory=set)  # the findings that fell on a point mass
 
     @np.errstate(all="ignore")
-    def run(self, plan: Plan) -> Conditioned:
+    def run(self, plan: FrontierPlan) -> GaussianPosterior:
         """The targets come in the order of the plan. Overflow gives numbers that are not finite."""
         self._log_density, self._atoms = np.zeros(self.shape), np.zeros(self.shape[0])
         self._basis: Array | None = None
         found = [each for blocks in plan.passes for each in self._smoothed(self._filtered(blocks))]
         means, sds = found[0] if len(found) == 1 else map(np.hstack, zip(*found, strict=True))
-        return Conditioned(self._log_density, self._atoms, means, sds)
+        return GaussianPosterior(self._log_density, self._atoms, means, sds)
 
     @np.errstate(all="ignore")
     def joint(self) -> Array:

@@ -1,6 +1,6 @@
 """Between settings of variables and places in a row-major array: the last variable runs fastest."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from math import prod
 from typing import Any, TypeAlias
@@ -73,6 +73,18 @@ def search_rows(
         width -= half
     found -= start
     return found
+
+
+def slices(count: int, step: int) -> Iterator[slice]:
+    """So many items, `step` at a time."""
+    return (slice(start, min(start + step, count)) for start in range(0, count, step))
+
+
+def groups(settings: Indices) -> Iterator[tuple[int, Indices]]:
+    """Each setting that occurs, with its rows."""
+    order, sizes = settings.argsort(kind="stable"), np.bincount(settings)
+    occurring = np.flatnonzero(sizes)
+    return zip(occurring.tolist(), np.split(order, sizes[occurring].cumsum()[:-1]), strict=True)
 
 
 def as_bits(mask: Mask) -> int:

@@ -19,7 +19,7 @@ from bnet.engine import cost
 from bnet.engine.plan import improved, make_plan
 from bnet.engine.run import Result, run
 from bnet.factors.factor import CASES, ByCase, Factor, Scope, log
-from bnet.factors.indexing import Array, Cases, Indices
+from bnet.factors.indexing import Array, Cases, Indices, slices
 from bnet.factors.semiring import TRUSTED
 from bnet.graph.triangulation import MAX_MOVES, find_order
 from bnet.inference.compile import compile_problem
@@ -71,10 +71,7 @@ class BatchPlan:
         """Yield each block with its work, which other cores share where that pays."""
         plan, runs = self._plan(min(cases, self.block)), -(-cases // self.block)
         threads = cost.threads(plan, runs, self.budget, self._backward) if runs > 1 else 1
-        return on_cores(work, self.blocks(cases), threads)
-
-    def blocks(self, cases: int) -> Iterator[slice]:
-        return (slice(at, min(at + self.block, cases)) for at in range(0, cases, self.block))
+        return on_cores(work, slices(cases, self.block), threads)
 
     def seconds(self, cases: int) -> float:
         block = min(cases, self.block)

@@ -12,7 +12,7 @@ from bnet.budget import Budget
 from bnet.engine import cost
 from bnet.engine.plan import plan_for
 from bnet.errors import ImpossibleError
-from bnet.factors.indexing import Array, Indices
+from bnet.factors.indexing import Array, Indices, slices
 from bnet.inference.batch import Batch, Posteriors
 from bnet.inference.compile import compile_problem
 from bnet.inference.exact import Engine
@@ -62,10 +62,9 @@ class CaseSolver:
                 yield row + 1, self._alone(self._evidence(findings, row))
             return
         step = batch.plan.block * (1 + int(_SECONDS_A_REPORT / (seconds * batch.plan.block + 1e-6)))
-        for start in range(0, count, step):
-            stop = min(start + step, count)
-            some = {name: line[start:stop] for name, line in findings.items()}
-            yield stop, batch.observe(some, stop - start)
+        for rows in slices(count, step):
+            some = {name: line[rows] for name, line in findings.items()}
+            yield rows.stop, batch.observe(some, rows.stop - rows.start)
 
     def _batch_for(self, findings: Mapping[str, Indices], count: int) -> Batch:
         """The batch for these rows: the last one, until a column has a first finding or blank."""

@@ -5,7 +5,7 @@ to reduce the problem, and these sweeps cost more than those of a plain question
 """
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -47,7 +47,7 @@ class ByLikelihoods:
         pairs = list(zip(self.names, likelihoods, strict=True))
         added = [Factor((name,), weights[states[name]]) for name, weights in pairs]
         wrt = range(len(factors), len(factors) + len(added))
-        total, gradients = _differentiate([*factors, *added], wrt, self.budget)
+        total, gradients = differentiate([*factors, *added], wrt, self.budget)
         whole = [np.full(len(weights), -np.inf) for weights in likelihoods]
         for name, logs, gradient in zip(self.names, whole, gradients, strict=True):
             logs[states[name]] = gradient + self.reduced.log_constant
@@ -96,7 +96,7 @@ class ByParameters:
         """Of P(event, evidence), for an event over the targets. Each is shaped as its factor."""
         added = (Factor((name,), weights).restrict(self._fixed) for name, weights in event.items())
         wrt = range(len(self._cpts))
-        total, gradients = _differentiate([*self._factors, *added], wrt, self.budget)
+        total, gradients = differentiate([*self._factors, *added], wrt, self.budget)
         for number, cpt in enumerate(self._cpts):
             if cpt is not self._factors[number]:
                 whole = np.full(cpt.data.shape, -np.inf)
@@ -108,19 +108,22 @@ class ByParameters:
 def log_joints(
     network: Network, scopes: Sequence[Scope], evidence: Evidence, engine: Engine
 ) -> Iterable[Array]:
-    """The logarithms of each P(scope, evidence): from one sweep, if that is cheaper.
-
-    A factor of ones changes no sum, and the gradient by it is the joint over its scope.
-    """
-    factors = [Factor(scope, np.ones([network.sizes[name] for name in scope])) for scope in scopes]
-    factors += cpts_for(network, chain(*scopes, evidence), {}).values()
+    """The logarithms of each P(scope, evidence): from one sweep, if that is cheaper."""
+    factors = [*cpts_for(network, chain(*scopes, evidence), {}).values()]
     factors += (Factor((name,), weights) for name, weights in evidence.items())
-    seconds = cost.seconds(plan_for(Problem(factors)), backward=True) if scopes[1:] else math.inf
-    if cost.cheaper_together(seconds, len(scopes) * len(factors)):
-        return _differentiate(factors, range(len(scopes)), engine.budget)[1]
+    whole = Problem([*ones_over(scopes, network.sizes), *factors])
+    seconds = cost.seconds(plan_for(whole), backward=True) if scopes[1:] else math.inf
+    if cost.cheaper_together(seconds, len(scopes) * len(whole.factors)):
+        return differentiate(whole.factors, range(len(scopes)), engine.budget)[1]
     return (engine.joint(network, scope, evidence).logs for scope in scopes)
 
 
-def _differentiate(factors: list[Factor], wrt: Collection[int], budget: Budget) -> Gradients:
+def ones_over(scopes: Iterable[Scope], sizes: Mapping[str, int]) -> list[Factor]:
+    """A factor of ones changes no sum, and the gradient by it is the joint over its scope."""
+    return [Factor(scope, np.ones([sizes[name] for name in scope])) for scope in scopes]
+
+
+def differentiate(factors: list[Factor], wrt: Collection[int], budget: Budget) -> Gradients:
+    """The sum of a product of factors, and its gradient by each of `wrt`."""
     result = run(plan_for(Problem(factors)), factors, budget, wrt, gradients=True)
     return float(result.log_total), [result.by_factor[factor] for factor in wrt]

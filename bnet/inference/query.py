@@ -99,7 +99,6 @@ def without_decisions(
     """The network that answers a question, and the decisions that follow a policy in it."""
     if not network.decisions:
         return network, []
-    network.check_discrete("a decision")
     from bnet.inference.decisions.solve import settled
 
     return settled(network, question, engine)

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from bnet.factors.indexing import Array, Indices, code_type, flat_index
+from bnet.factors.indexing import Array, Indices, code_type, flat_index, slices
 from bnet.model.dataset import Dataset, distinct
 
 _Bits: TypeAlias = np.ndarray[Any, np.dtype[np.uint64]]
@@ -96,7 +96,7 @@ def _row_sets(codes: Indices, values: Indices) -> _Bits:
 def _overlaps(these: _Bits, those: _Bits, weights: Array) -> Array:
     """The weight of the intersection of each of these sets with each of those."""
     step = max(1, _WORDS // those.size)
-    blocks = (these[at : at + step, None] & those for at in range(0, len(these), step))
+    blocks = (these[some, None] & those for some in slices(len(these), step))
     return np.concatenate([np.bitwise_count(each).astype(float) @ weights for each in blocks])
 
 

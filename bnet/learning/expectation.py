@@ -16,7 +16,7 @@ import numpy as np
 
 from bnet.budget import Budget
 from bnet.factors.factor import CASES, Factor, Scope, log
-from bnet.factors.indexing import Array, Cases, Indices, Mask
+from bnet.factors.indexing import Array, Cases, Indices, Mask, slices
 from bnet.graph.dag import Dag, components
 from bnet.inference.batch import BatchPlan, cheaper_as_batch, indicator
 from bnet.learning.parameters import ParameterIndex
@@ -37,7 +37,7 @@ class _Entries(NamedTuple):
         return self.entries if self.shifts is None else self.entries[..., None] + self.shifts[cases]
 
 
-class Part:
+class Cluster:
     """Linked variables and their rows. `parameters` ends in ones, for CPTs that drop out."""
 
     def __init__(
@@ -92,7 +92,7 @@ class Part:
         return self.plan.seconds(len(self._distinct[0])) * min(instantiations, 10**9)
 
     def _blocks(self, cases: Any) -> Iterator[Any]:
-        return (cases[block] for block in self.plan.blocks(len(cases)))
+        return (cases[block] for block in slices(len(cases), self.plan.block))
 
     def _factors(self, parameters: Array, cases: Indices) -> tuple[list[Indices], list[Factor]]:
         """Where each CPT's entries lie in `parameters`, and all the factors for some cases."""
@@ -178,7 +178,7 @@ def barren(dag: Dag, data: Dataset) -> dict[str, Mask]:
 
 def split(
     layout: ParameterIndex, data: Dataset, missing: Mapping[str, Mask], budget: Budget
-) -> Iterator[Part]:
+) -> Iterator[Cluster]:
     """Split the missing values into parts that are independent.
 
     Linked columns share one plan for all their rows. But where the graph is dense and few values
@@ -192,12 +192,12 @@ def split(
             links[name] += family
     for names in components(links, links.__getitem__):
         rows = np.flatnonzero(np.logical_or.reduce([missing[name] for name in names]))
-        whole = Part(layout, data, names, rows, _REFERENCE)
+        whole = Cluster(layout, data, names, rows, _REFERENCE)
         if not cheaper_as_batch(whole.seconds, len(rows)):
             clusters = _clusters(names, links, missing)
             factors = sum(1 + len(dag.children[name]) for each in clusters for name in each)
             if not cheaper_as_batch(whole.seconds, factors):
-                yield from (Part(layout, data, *each, budget) for each in clusters.items())
+                yield from (Cluster(layout, data, *each, budget) for each in clusters.items())
                 continue
             whole.reorder(_REFERENCE, effort=len(rows))
         whole.plan.budget = budget

@@ -30,7 +30,7 @@ _FEW = 64  # settings, over which a subexpression needs no variable of its own
 Values: TypeAlias = tuple[float, ...]
 
 
-class Term(NamedTuple):
+class Tabulation(NamedTuple):
     """A function of some variables: its values, the last variable changing fastest."""
 
     scope: Scope
@@ -61,7 +61,7 @@ class Circuit:
         self._tables: dict[str, Factor] = {}
         self._ors: dict[str, Or] = {}
         self._noisy: dict[str, _Maximum] = {}
-        self._equal: dict[str, Term] = {}  # variables that only relabel another
+        self._equal: dict[str, Tabulation] = {}  # variables that only relabel another
         self._known: dict[frozenset[Literal], Or] = {}
         self._unused: set[str] = set()  # auxiliary ORs that nothing refers to yet
         self._owner, self._entries, self._serial = "", 0, count(1)
@@ -80,7 +80,7 @@ class Circuit:
         self._define(name, term)
         if len(term.scope) < 2 and len(term.values) <= self.sizes[name]:
             states = self._tables[name].data.reshape(len(term.values), -1).argmax(axis=1)
-            self._equal[name] = Term(term.scope, _flat(states))
+            self._equal[name] = Tabulation(term.scope, _flat(states))
 
     def add_maximum(self, name: str, parents: Scope, draws: Sequence[Draw], rising: bool) -> None:
         """Add a variable that is the most severe of some draws."""
@@ -100,17 +100,19 @@ class Circuit:
         self._noisy[name] = _Maximum(causes, rising)
         self._spend(len(causes) * self.sizes[name] ** 2)
 
-    def term(self, owner: str, parents: Scope, expression: Expression) -> Term:
+    def term(self, owner: str, parents: Scope, expression: Expression) -> Tabulation:
         """An expression as a function of a few variables. Some of its values may never occur."""
         if owner != self._owner:
             self._owner, self._entries, self._unused = owner, 0, set()
         if isinstance(expression, ex.Input):
             name = parents[expression.parent]
             if (same := self._equal.get(name)) is not None:
-                return Term(same.scope, tuple([expression.values[int(s)] for s in same.values]))
-            return Term((name,) if len(expression.values) > 1 else (), expression.values)
+                return Tabulation(
+                    same.scope, tuple([expression.values[int(s)] for s in same.values])
+                )
+            return Tabulation((name,) if len(expression.values) > 1 else (), expression.values)
         if not isinstance(expression, ex.Call):
-            return Term((), (expression,))
+            return Tabulation((), (expression,))
         function, terms = expression.function, []
         for operand in expression.operands:
             terms.append(self.term(owner, parents, operand))
@@ -124,7 +126,7 @@ class Circuit:
             return reduce(lambda a, b: self._apply(function, [a, b]), terms)
         return self._apply(function, terms)
 
-    def _apply(self, function: ex.Function, terms: list[Term]) -> Term:
+    def _apply(self, function: ex.Function, terms: list[Tabulation]) -> Tabulation:
         """Over the terms' variables together, unless naming the terms first makes that less."""
         if (settings := self._settings(terms)) > _FEW:
             distinct = prod(len(np.unique(term.values)) for term in terms)
@@ -137,22 +139,24 @@ class Circuit:
             axes = [own.index(name) for name in scope if name in own]
             array = np.reshape(values, [self.sizes[name] for name in own]).transpose(axes)
             arrays.append(array.reshape([self.sizes[name] if name in own else 1 for name in scope]))
-        return Term(scope, ex.apply(function, *arrays).ravel())
+        return Tabulation(scope, ex.apply(function, *arrays).ravel())
 
-    def _settings(self, terms: list[Term]) -> int:
+    def _settings(self, terms: list[Tabulation]) -> int:
         return prod([self.sizes[name] for name in {name for t in terms for name in t.scope}])
 
-    def _named(self, term: Term) -> Term:
+    def _named(self, term: Tabulation) -> Tabulation:
         """The same values from one variable at most, which has a state for each of them."""
         if len(term.scope) < 2:
-            return Term(term.scope, _flat(term.values))
+            return Tabulation(term.scope, _flat(term.values))
         values, states = np.unique(term.values, return_inverse=True)
         if len(values) == 1:
-            return Term((), _flat(values))
-        name = self._define(self._auxiliary(len(values)), Term(term.scope, states.astype(float)))
-        return Term((name,), _flat(values))
+            return Tabulation((), _flat(values))
+        name = self._define(
+            self._auxiliary(len(values)), Tabulation(term.scope, states.astype(float))
+        )
+        return Tabulation((name,), _flat(values))
 
-    def _define(self, name: str, term: Term) -> str:
+    def _define(self, name: str, term: Tabulation) -> str:
         """Give a variable the state that a term numbers. Where it has none, the setting is void."""
         self._spend(len(term.values) * (size := self.sizes[name]))
         self._unused.difference_update(term.scope)
@@ -161,22 +165,24 @@ class Circuit:
         self._tables[name] = Factor((*term.scope, name), one_hot(states, size).reshape(shape))
         return name
 
-    def _or(self, terms: list[Term]) -> Term:
+    def _or(self, terms: list[Tabulation]) -> Tabulation:
         inputs: dict[Literal, None] = {}
         for scope, values in map(self._named, terms):
             if all(values):
-                return Term((), (1.0,))
+                return Tabulation((), (1.0,))
             if any(values):
                 inputs[scope[0], tuple(values)] = None
         if len(inputs) < 2:
-            return next((Term((name,), values) for name, values in inputs), Term((), (0.0,)))
+            return next(
+                (Tabulation((name,), values) for name, values in inputs), Tabulation((), (0.0,))
+            )
         self._unused.difference_update([name for name, _ in inputs])
         if (gate := self._known.get(key := frozenset(inputs))) is None:
             gate = self._known[key] = Or(self._auxiliary(2), inputs)
             self._ors[gate.name] = gate
             self._unused.add(gate.name)
         name, values = gate.output
-        return Term((name,), values)
+        return Tabulation((name,), values)
 
     def _auxiliary(self, size: int) -> str:
         name = f"{self._owner}{AUXILIARY}{next(self._serial)}"
@@ -278,10 +284,10 @@ def _flat(values: Values | Array) -> Values:
     return values if isinstance(values, tuple) else tuple(values.tolist())
 
 
-def _opposite(term: Term) -> Term:
+def _opposite(term: Tabulation) -> Tabulation:
     if isinstance(term.values, tuple):
-        return Term(term.scope, tuple([1 - each for each in term.values]))
-    return Term(term.scope, 1 - term.values)
+        return Tabulation(term.scope, tuple([1 - each for each in term.values]))
+    return Tabulation(term.scope, 1 - term.values)
 
 
 def _as_maximum(gate: Or) -> _Maximum:

@@ -107,7 +107,10 @@ class Slicing:
                 if (absent := [p for p in parents[name] if p not in exist]) and table not in told:
                     told.add(table)
                     problem = f"{name} would have the parent {absent[0]}, which does not exist"
-                    yield table, f"{problem}; give {name} a table of its own"
+                    advice = f"give {name} a table of its own" + ": slices count from 0" * (
+                        not number
+                    )
+                    yield table, f"{problem}; {advice}"
             within = Dag({name: [p for p in own if p in tables] for name, own in parents.items()})
             if (cycle := within.cycle()) and tables[cycle[0]] not in told:
                 told.update(map(tables.__getitem__, cycle))
@@ -185,7 +188,7 @@ class Template:
 
     def check_columns(self, names: Iterable[str] = ()) -> None:
         """Refuse what a table of sequences cannot have: decisions, and terminal variables."""
-        self.columns.check_discrete("a table of sequences")
+        self.columns.check_discrete("a table of sequences", "use bnet query with --slices")
         for name in (indexed(each)[0] for each in self.network.decisions):
             raise InputError(
                 f"{name} is a decision, which sequences cannot have; make it a chance variable "
@@ -311,7 +314,7 @@ def unroll(network: Network, slices: int) -> Network:
 def template_of(network: Network) -> Template:
     check_type("a network", network, Network)
     if not isinstance(network, DynamicNetwork):
-        why = "it has no table with a parent such as Rain[t-1]"
+        why = "it has no table with a parent such as Rain[t-1]; add one, or use bnet predict"
         for name in (name for name in network.variables if name.endswith("[t-1]")):
             why = f"it declares {name}; remove that block, and give its table to {name[:-5]}[0]"
         raise InputError(f"this needs a dynamic network, and this one is not: {why}")

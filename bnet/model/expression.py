@@ -196,7 +196,7 @@ class StateOf:
 
 
 @dataclass(frozen=True, eq=False)
-class Lookup:
+class TableEntry:
     """The entry of a table, by row and column."""
 
     table: Indices

@@ -25,13 +25,14 @@ from bnet.model.notation import (
     is_truth,
     parse,
     span,
+    spliced,
     ungrouped,
 )
 from bnet.model.question import state_text
 from bnet.model.scale import number_text, parse_interval, scale_of
 from bnet.model.undefined import undefined_at
 from bnet.model.variable import Variable
-from bnet.text import listing, quoted, unquoted
+from bnet.text import QUOTED, listing, quoted, unquoted
 
 _BARE = re.compile(r"(?i)(?!(?:and|or|xor|not|in|true|false)\Z)[^\W0-9][\w.]*")
 _MIRRORED = str.maketrans("<>", "><")
@@ -90,7 +91,7 @@ def read_formula(text: str, child: Variable, parents: Sequence[Variable]) -> For
     if (setting := undefined_at(child.name, expression, sizes)) is not None:
         raise reader.error(tree, _out_of_range(expression, setting, child, parents))
     shape = prod(sizes), len(child.states)
-    return Formula(expression, [*reader.pieces()], shape, sizes, [*reader.midpoints])
+    return Formula(expression, reader.pieces(), shape, sizes, [*reader.midpoints])
 
 
 def read_number(
@@ -98,7 +99,7 @@ def read_number(
 ) -> tuple[Expression, list[str | int], list[str]]:
     """A formula that gives any number, with its `pieces` and `midpoints` as in a `Formula`."""
     reader = FormulaReader(text, Variable(name, (), (), Absent((0, 0))), parents)
-    return reader.read(parse(reader.masked()), "number"), [*reader.pieces()], [*reader.midpoints]
+    return reader.read(parse(reader.masked()), "number"), reader.pieces(), [*reader.midpoints]
 
 
 def formula_text(pieces: Sequence[str | int], parents: Sequence[str]) -> str:
@@ -138,15 +139,11 @@ class FormulaReader(Reader):
         odd = [n for n in self.places if not _BARE.fullmatch(n) and not scale_of((n,))]
         if not (odd := sorted((name for name in odd if name in self.text), key=len, reverse=True)):
             return self.text
-        pattern = rf'"(?:[^"\\]|\\.)*+"|(?<![\w.])({"|".join(map(re.escape, odd))})(?![\w.])'
+        pattern = rf"{QUOTED}|(?<![\w.])({'|'.join(map(re.escape, odd))})(?![\w.])"
         return re.sub(pattern, lambda each: "_" * len(each[0]) if each[1] else each[0], self.text)
 
-    def pieces(self) -> Iterator[str | int]:
-        passed = 0
-        for (start, end), place in sorted(self._mentions.items()):
-            yield from (self.text[passed:start], place)
-            passed = end
-        yield self.text[passed:]
+    def pieces(self) -> list[str | int]:
+        return [*spliced(self.text, self._mentions)]
 
     def state(self, node: Node) -> Expression:
         """The index of the child's state."""

@@ -114,7 +114,7 @@ class Deterministic(Gate):
             successors, classes = np.unique(classes.reshape(-1, size), axis=0, return_inverse=True)
             if 4 * (entries := entries + successors.size * count) > prod(self.shape):
                 return None
-            levels.append((ex.Lookup(successors), ex.state_index(parent, size)))
+            levels.append((ex.TableEntry(successors), ex.state_index(parent, size)))
             count = len(successors)
         diagram: Expression = float(classes.item())
         for lookup, state in reversed(levels):

@@ -163,12 +163,12 @@ class Network(Displayed):
         for name in self.decisions:
             self[name].check_table()
 
-    def check_discrete(self, work: str) -> None:
+    def check_discrete(self, work: str, instead: str = "ask a plain bnet query") -> None:
         """Refuse a network with continuous variables, for some work that cannot take them."""
         if self.continuous:
             raise InputError(
                 f"{work} takes only discrete variables, not {listing(self.continuous, 3)}; "
-                "a plain query takes those, as sample and predict do"
+                f"give each intervals as its states, or {instead}"
             )
 
     @property

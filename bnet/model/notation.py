@@ -6,6 +6,7 @@ This has the operators and functions. What a name stands for is up to a subclass
 import math
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from typing import Literal, TypeAlias, cast
 
@@ -18,7 +19,7 @@ from bnet.model import expression as ex
 from bnet.model.expression import Expression, call
 from bnet.model.scale import RELATIONS
 from bnet.source import Phrase, grammar, stopped_at
-from bnet.text import count, underflows
+from bnet.text import QUOTED, count, underflows
 
 MAX_DEPTH = 100
 
@@ -52,7 +53,7 @@ class ExpressionError(InputError):
 
 def parse(text: str) -> Node:
     """The tree of an expression, nested so little that it can be walked by recursion."""
-    brackets = list(re.finditer(r'"(?:[^"\\]|\\.)*+"|([()])', text)) if "(" in text else []
+    brackets = list(re.finditer(rf"{QUOTED}|([()])", text)) if "(" in text else []
     depths = accumulate({"(": 1, ")": -1}.get(each[1], 0) for each in brackets)
     for bracket, depth in zip(brackets, depths, strict=True):
         if depth > MAX_DEPTH:
@@ -90,6 +91,15 @@ def span(node: Node) -> tuple[int, int]:
     while isinstance(last, Phrase):
         last = last.children[-1]
     return first.start_pos or 0, last.end_pos or 0
+
+
+def spliced(text: str, numbers: Mapping[tuple[int, int], int]) -> Iterator[str | int]:
+    """The pieces of a text, with a number in the place of each of some spans."""
+    passed = 0
+    for (start, end), number in sorted(numbers.items()):
+        yield from (text[passed:start], number)
+        passed = end
+    yield text[passed:]
 
 
 def ungrouped(node: Node) -> Node:

@@ -159,7 +159,7 @@ class Scale:
         text = number_text(bound)
         if bound in interval[:2]:
             other = relation[0] + "=" * (len(relation) == 1)
-            return InputError(f"has {text} in one state with other numbers; cut at {other}{text}")
+            return InputError(f"has {text} in one state with other numbers; write {other}{text}")
         bounds = listing(map(number_text, ends), 30)
         return InputError(f"cannot be cut at {text}, inside an interval; its bounds are {bounds}")
 

@@ -8,12 +8,10 @@ from typing import NamedTuple
 from bnet.model.annotations import Property
 from bnet.model.network import Network
 from bnet.model.question import variable_text
-from bnet.text import unquoted
+from bnet.text import QUOTED, unquoted
 
 KEY = "bootstrap"
-_ENTRY = re.compile(
-    r'("(?:[^"\\]|\\.)*+"|[^\s,"]++) ([01](?:\.[0-9]++)?) ([01](?:\.[0-9]++)?)(?:,|$)'
-)
+_ENTRY = re.compile(rf'({QUOTED}|[^\s,"]++) ([01](?:\.[0-9]++)?) ([01](?:\.[0-9]++)?)(?:,|$)')
 
 
 class Strength(NamedTuple):

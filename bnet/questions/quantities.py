@@ -7,7 +7,7 @@ from lark import Token
 from bnet.errors import InputError
 from bnet.model.expression import Expression, Input
 from bnet.model.network import Network
-from bnet.model.notation import ExpressionError, Kind, Reader, parse, span
+from bnet.model.notation import ExpressionError, Kind, Reader, parse, span, spliced
 from bnet.model.question import Finding, Quantity, Term
 from bnet.names import decoded
 from bnet.questions.reading import one_number, parse_question, unambiguous
@@ -24,12 +24,8 @@ def parse_quantity(network: Network, text: str) -> Quantity:
     except ExpressionError as error:
         problem = f"cannot read this: {error}" + f"; {_ADVICE}" * (";" not in str(error))
         raise InputError(f"{problem}\n{source.excerpt(error.at)}") from None
-    pieces: list[str | int] = []
-    passed = 0
-    for (start, end), number in sorted(reader.numbers.items()):
-        pieces += [re.sub(r"\s+", " ", source.text[passed:start]), number]
-        passed = end
-    pieces.append(re.sub(r"\s+", " ", source.text[passed:]))
+    typed = spliced(source.text, reader.numbers)
+    pieces = (re.sub(r"\s+", " ", each) if isinstance(each, str) else each for each in typed)
     return Quantity(terms=tuple(reader.terms), expression=expression, pieces=tuple(pieces))
 
 

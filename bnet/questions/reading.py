@@ -19,13 +19,13 @@ from bnet.model.question import (
 from bnet.model.variable import Variable
 from bnet.questions.syntax import parse
 from bnet.source import Phrase
-from bnet.text import listing, repeated, underflows, unquoted
+from bnet.text import QUOTED, listing, repeated, underflows, unquoted
 
-_SETTING = re.compile(r'("(?:[^"\\]|\\.)*"|[^=\s]+)\s*=\s*(.+)', re.DOTALL)
+_SETTING = re.compile(rf"({QUOTED}|[^=\s]+)\s*=\s*(.+)", re.DOTALL)
 
 
 _RANGE = re.compile(r"(?s)(.+)\[([0-9]{1,18})\.\.([0-9]{1,18})\]")
-_LIKE_A_TERM = re.compile(r'(?i)"(?:[^"\\]|\\.)*+"|(?<![\w.])(pr?|e)\[(?:[0-9]+\.\.)?([0-9]+)\]')
+_LIKE_A_TERM = re.compile(rf"(?i){QUOTED}|(?<![\w.])(pr?|e)\[(?:[0-9]+\.\.)?([0-9]+)\]")
 _CASES = str.lower, str.upper, str.capitalize
 
 

@@ -53,6 +53,8 @@ def parse(text: str, start: str) -> Phrase:
 def _hint(before: str, rest: str, start: str) -> str:
     if start == "independence" and rest.startswith("="):
         return "d-separation holds whatever the states are, so name the variable alone"
+    if start == "independence" and rest.startswith(";"):
+        return "ask one question at a time, as in 'A, B ; C | F'"
     if start in ("question", "terms"):
         marked = f"{before[-200:]}\0{rest[:200]}"
         for pattern, hint in _MISTAKES.items():

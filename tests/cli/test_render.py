@@ -90,3 +90,26 @@ def test_latex_compiles(cli, write, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stdout[-1500:]
     assert "Missing character" not in (tmp_path / "all.log").read_text(errors="replace")
+
+
+@pytest.mark.parametrize("width", [30, 60])
+def test_a_table_too_wide_for_a_terminal_is_split_and_loses_no_cell(width, cli, write):
+    states = [f"level{number}" for number in range(9)]
+    rows = [[(1 + number) / 45 for number in order] for order in (range(9), range(8, -1, -1))]
+    network = Network([binary("A", (), 0.5), Variable("B", states, ["A"], rows)])
+    terminal = {"COLUMNS": str(width), "FORCE_COLOR": "1", "NO_COLOR": "1"}
+    lines = cli("info", write(bnet.dumps(network)), "B", **terminal).out.splitlines()
+    cells = [line.strip("│ ").replace("│", "").split() for line in lines if line.startswith("│")]
+    joined = {key: [x for row in cells if row[0] == key for x in row[1:]] for key in ("A", "yes")}
+    assert joined["A"] == [f"B={state}" for state in states]
+    assert joined["yes"] == [f"{p:.4f}" for p in rows[0]]
+    assert max(map(len, lines)) <= width
+
+
+def test_a_lone_name_among_arcs_is_remarked_on(cli):
+    assert "no arc meets A;" in cli("dsep", "A,B->C", "A;B|C").err
+    assert not cli("dsep", "A->C<-B", "A;B|C").err
+
+
+def test_regressions_are_a_table(cli):
+    assert "│ intact │ industrial │" in " ".join(cli("info", "waste", "E").out.split())

@@ -44,10 +44,10 @@ def assert_moments(found, mean, sd, tolerance=1e-8):
 def plans(request, monkeypatch):
     """Small networks take the ways that large ones do."""
     if request.param == "blocks":
-        plan = frontier.make_plan
+        plan = frontier.plan_frontier
         monkeypatch.setattr(frontier, "_FINE_BLOCK", 2)
         monkeypatch.setattr(
-            "bnet.inference.continuous.parts.make_plan", lambda *x, **_: plan(*x, fine=True)
+            "bnet.inference.continuous.parts.plan_frontier", lambda *x, **_: plan(*x, fine=True)
         )
     if request.param == "passes":
         monkeypatch.setattr(frontier, "_MOST_ENTRIES", 1)

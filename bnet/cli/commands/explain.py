@@ -4,8 +4,9 @@ import click
 
 from bnet.analysis.explanation import explain
 from bnet.cli import options
-from bnet.cli.invocation import Invocation
+from bnet.cli.invocation import Invocation, tell
 from bnet.cli.reports import explain as reports
+from bnet.model.weighted import caveats
 
 
 @click.command("explain", cls=options.QuestionCommand)
@@ -26,5 +27,6 @@ def command(run: Invocation, net: str, text: str) -> None:
       bnet explain asia "C | v,f,d" --format value   # the weightiest finding
     """
     network, question = run.question(net, text)
+    tell(caveats(network, network.variables))
     found = explain(network, question, engine=run.engine)
     run.emit(reports.report(network, question, found))

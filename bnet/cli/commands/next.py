@@ -5,8 +5,9 @@ import click
 from bnet.analysis.costs import read_costs
 from bnet.analysis.information import observe_next
 from bnet.cli import options
-from bnet.cli.invocation import Invocation
+from bnet.cli.invocation import Invocation, tell
 from bnet.cli.reports import next as reports
+from bnet.model.weighted import caveats
 from bnet.questions.arguments import listed_names
 
 
@@ -31,6 +32,7 @@ def command(
       bnet next asia "C | v,f" --cost costs.csv
     """
     network, question = run.question(net, text)
+    tell(caveats(network, network.variables))
     names = listed_names(network, among) if among else None
     costs = None if cost is None else read_costs(network, run.input(cost), run.encoding)
     found = observe_next(network, question, among=names, costs=costs, engine=run.engine)

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import TypeAlias
 
 from rich.cells import cell_len
 
 from bnet.cli.render import Column, Math, Span, Unbroken, span
 
+Columns: TypeAlias = list[tuple[Column, list[str]]]  # each with its cells
 _BAR_WIDTH, _NARROWEST_BAR, _NARROWEST_TEXT = 20, 8, 24
 
 
-def fit(columns: list[tuple[Column, list[str]]], room: int) -> list[int]:
+def fit(columns: Columns, room: int) -> list[int]:
     """The columns' widths. Bars shrink first, then text wraps; tightly only if there is no bar."""
     bars = [column.kind == "bar" for column, _ in columns]
     extents = [_extent(*each) for each in columns]
@@ -23,6 +25,22 @@ def fit(columns: list[tuple[Column, list[str]]], room: int) -> list[int]:
             widest = max(loose, key=lambda i: (bars[i], widths[i]))
             widths[widest] = max(floors[widest], widths[widest] - max(1, excess // len(loose)))
     return widths
+
+
+def panels(columns: Columns, room: int) -> list[Columns]:
+    """A table that is too wide as several, which each repeat the columns that name the rows.
+
+    There are none if those leave no room.
+    """
+    last = max((i for i, (column, _) in enumerate(columns) if column.kind == "number"), default=0)
+    keys = [0, *(i for i in range(1, last) if columns[i][0].kind == "name")]
+    parts = [keys]
+    for place in (place for place in range(len(columns)) if place not in keys):
+        if parts[-1] != keys and span(fit([columns[i] for i in (*parts[-1], place)], room)) > room:
+            parts.append(keys)
+        parts[-1] = sorted([*parts[-1], place])
+    tables = [[columns[place] for place in part] for part in parts]
+    return tables if all(span(fit(each, room)) <= room for each in tables) else []
 
 
 def _extent(column: Column, cells: list[str]) -> tuple[int, int]:

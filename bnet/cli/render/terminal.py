@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.style import Style
 
 from bnet.cli.render import Block, Column, Span, Table, Text, span
-from bnet.cli.render.layout import fit, wrap
+from bnet.cli.render.layout import Columns, fit, panels, wrap
 from bnet.text import bar, printable
 
 _ASCII = str.maketrans(
@@ -79,12 +79,15 @@ class Terminal:
             widths = fit(kept, self.width)
             if span(widths) <= self.width:
                 break
-        if span(widths) > self.width and self.console.is_terminal:
+        if span(widths) <= self.width or not self.console.is_terminal:
+            yield from self._boxed(kept, widths) if kept else ()
+        elif parts := panels(kept, self.width):
+            for part in parts:
+                yield from self._boxed(part, fit(part, self.width))
+        else:
             yield from self._stacked(kept)
-        elif kept:
-            yield from self._boxed(kept, widths)
 
-    def _boxed(self, kept: list[tuple[Column, list[str]]], widths: list[int]) -> Iterator[str]:
+    def _boxed(self, kept: Columns, widths: list[int]) -> Iterator[str]:
         padded = [width + 2 for width in widths]
         titles = [
             (c._replace(style="bold", kind="name" if c.kind == "bar" else c.kind), [c.title])
@@ -97,7 +100,7 @@ class Terminal:
         yield from self._rows(kept, widths)
         yield self.paint(self.box.get_bottom(padded), "dim")
 
-    def _rows(self, kept: list[tuple[Column, list[str]]], widths: list[int]) -> Iterator[str]:
+    def _rows(self, kept: Columns, widths: list[int]) -> Iterator[str]:
         rule = self.paint(self.box.mid_vertical, "dim")
         columns = []
         for (column, cells), width in zip(kept, widths, strict=True):
@@ -120,11 +123,11 @@ class Terminal:
             for line, gap in zip(lines, gaps, strict=True)
         ]
 
-    def _stacked(self, kept: list[tuple[Column, list[str]]]) -> Iterator[str]:
-        """A table too wide for the terminal, as a paragraph for each row."""
+    def _stacked(self, kept: Columns) -> Iterator[str]:
+        """A table too wide even for panels, as a paragraph for each row."""
         for row in zip(*(cells for _, cells in kept), strict=True):
             spans: list[Span] = []
             for (column, _), cell in zip(kept, row, strict=True):
-                title = f"{column.title}=" if column.title else ""
+                title = f"{column.title}: " if column.title else ""
                 spans += [(title, "dim"), (f"{cell}  ", "")] if cell else []
             yield from self._text(Text(*spans, margin=("", "    ")))

@@ -10,6 +10,7 @@ from bnet.cli.render import Block, Column, Report, Table, Text, figures
 from bnet.cli.reports import LABEL, field, finite, hypothesis, picked, remark
 from bnet.text import listing
 
+_SLIGHT = 0.05  # bits of conflict, which are not worth a remark
 _LONG = 26  # characters in a finding, beyond which 80 columns need a shorter bar
 
 
@@ -44,11 +45,11 @@ def _blocks(network: Network, asked: Question, found: Explanation) -> Iterator[B
         why = f"the other findings d-separate {them} from the target"
         yield field("irrelevant", f"{listing(idle)}: {why}")
     if worst := found.least_fitting:
-        clash = found.conflict > 0
+        clash = found.conflict > _SLIGHT
         verdict = "are rarer together than if unrelated" if clash else "do not conflict"
         bits = f"{hypothesis.signed(found.conflict)} bits"
         yield field("conflict", (bits, "yellow" * clash), f": the findings {verdict}")
-        if any(each.conflict for each in found.influences):
+        if any(abs(each.conflict) > _SLIGHT for each in found.influences):
             yield field("fits least", f"{worst.finding}: the others {_effect(worst.conflict)}")
 
 
@@ -69,7 +70,7 @@ def _table(network: Network, influences: list[Influence]) -> Table:
 
 
 def _effect(conflict: float) -> str:
-    if not conflict:
-        return "make it neither more nor less likely"
+    if abs(conflict) <= _SLIGHT:
+        return "make it hardly more or less likely"
     times = f"{2 ** abs(conflict):,.2f}" if abs(conflict) < 20 else f"2^{abs(conflict):.0f}"
     return f"make it {times} times {'less' if conflict > 0 else 'more'} likely"

@@ -1,6 +1,7 @@
 """A network, or one of its variables, as a report."""
 
 from collections.abc import Iterator
+from itertools import islice
 from math import prod
 from typing import Any
 
@@ -126,6 +127,16 @@ def _rows(network: Network, variable: Variable) -> Iterator[dict[str, Any]]:
         yield dict(zip([*parents, *titles], [*setting, *map(finite, row.tolist())], strict=True))
 
 
+def _regressions(network: Network, variable: Variable) -> Iterator[Block]:
+    rows = [*islice(_rows(network, variable), _MOST_ROWS)]
+    discrete = network.parents_by_kind(variable.name)[0]
+    columns = [Column(x, style="dim") if x in discrete else Column(x, "number") for x in rows[0]]
+    cells = [[row[x] if x in discrete else figures.number(row[x]) for x in row] for row in rows]
+    yield from section("Normal, with an intercept and a coefficient for each continuous parent")
+    yield Table(columns, cells)
+    yield from omitted(variable.cpd.shape[0] - _MOST_ROWS, "row", "--format csv has them all")
+
+
 def _details(network: Network, variable: Variable) -> Iterator[Block]:
     name, dag = variable.name, network.dag
     yield Text((name, "bold"), (f"  {variable.label}", "dim"))
@@ -149,6 +160,9 @@ def _details(network: Network, variable: Variable) -> Iterator[Block]:
     if variable.kind == "decision":
         return
     rule, height = _rule(network, variable), variable.cpd.shape[0]
+    if not variable.states and height > 1:
+        yield from _regressions(network, variable)
+        return
     for number, line in enumerate(rule[:_MOST_ROWS]):
         yield field("rule" * (number == 0), (line, "cyan"), width=16)
     yield from omitted(len(rule) - _MOST_ROWS, "row", "--format json has them all")

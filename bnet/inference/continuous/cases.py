@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from bnet.budget import Budget
-from bnet.engine.gaussian import Conditioned
+from bnet.engine.gaussian import GaussianPosterior
 from bnet.errors import ImpossibleError
 from bnet.factors.factor import CASES, ByCase, Factor
-from bnet.factors.indexing import Array, Indices
+from bnet.factors.indexing import Array, Indices, groups, slices
 from bnet.factors.mixture import moments
 from bnet.factors.semiring import TRUSTED
 from bnet.inference.batch import BatchPlan, indicator
@@ -60,7 +60,7 @@ class MixedSolver:
         if not kinds.any() or whole.seconds * len(kinds) < apart:
             yield whole, np.arange(len(kinds))
             return
-        for chosen in np.split(kinds.argsort(kind="stable"), np.bincount(kinds).cumsum()[:-1]):
+        for _, chosen in groups(kinds):
             yield _Batch(self, gaps[:, chosen[:1]]), chosen
 
 
@@ -112,8 +112,7 @@ class _Batch:
         sizes = {n: cpt.data.shape[-1] for n, cpt in cpts.items() if n not in self.complete}
         self.plan = BatchPlan(scopes, sizes, self.solver.budget, effort=1, backward=True)
         entries = sum(part.settings * (1 + len(part.targets)) for part in parts)
-        step = max(1, min(4 * self.plan.block, _ENTRIES_AT_ONCE // (entries + 1)))
-        return (slice(at, min(at + step, count)) for at in range(0, count, step))
+        return slices(count, max(1, min(4 * self.plan.block, _ENTRIES_AT_ONCE // (entries + 1))))
 
     def solve(self, rows: Array) -> Array:
         network, count = self.network, rows.shape[1]
@@ -179,7 +178,7 @@ def kinds_of(lines: Any, count: int) -> Indices:
 
 def solve_rows(
     part: Part, cells: Mapping[str, Any], count: int, rng: np.random.Generator | None = None
-) -> Conditioned:
+) -> GaussianPosterior:
     """Each array is [row, setting], and then for means and sds [target].
 
     Rows with the same states and gaps share all but their means. Such groups are solved together
@@ -191,7 +190,7 @@ def solve_rows(
     order, sizes = kinds.argsort(kind="stable"), np.bincount(kinds)
     starts, classes = sizes.cumsum() - sizes, np.ceil(np.log2(sizes))
     shapes = [(count, part.settings)] * 2 + [(count, part.settings, len(part.targets))] * 2
-    whole = Conditioned(*map(np.empty, shapes))
+    whole = GaussianPosterior(*map(np.empty, shapes))
     for chosen in (np.flatnonzero(classes == each) for each in np.unique(classes)):
         within = np.minimum(np.arange(sizes[chosen].max()), sizes[chosen, None] - 1)
         rows = order[starts[chosen, None] + within]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bnet.engine.gaussian import Conditioned
+from bnet.engine.gaussian import GaussianPosterior
 from bnet.errors import ImpossibleError, InputError
 from bnet.factors.factor import Factor, Scope, exp, log, product
 from bnet.factors.indexing import Array, Indices
@@ -57,12 +57,14 @@ class Integrated(Network):
         )
         return self.engine.joint(self, (), self.evidence).log_total + self._log_scale + float(rest)
 
-    def _solve(self, part: Part, settings: Indices | None = None) -> Conditioned:
+    def _solve(self, part: Part, settings: Indices | None = None) -> GaussianPosterior:
         fixed, findings = part.inputs
         values = {name: np.array([[self.values[name]]]) for name in findings}
         return part.solve({name: self._states[name] for name in fixed}, values, settings=settings)
 
-    def _densities(self, found: list[tuple[Part, Conditioned]], evidence: Evidence) -> list[Factor]:
+    def _densities(
+        self, found: list[tuple[Part, GaussianPosterior]], evidence: Evidence
+    ) -> list[Factor]:
         """A point mass outweighs any density, so only the settings with the most of them count."""
         logs, atoms = (
             [Factor.of_logs(part.scope, own[i].reshape(part.shape)) for part, own in found]

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from bnet.budget import MAX_SECONDS, Budget
-from bnet.engine.frontier import Plan, make_plan
-from bnet.engine.gaussian import Conditioned, Conditioning
+from bnet.engine.frontier import FrontierPlan, plan_frontier
+from bnet.engine.gaussian import Conditioning, GaussianPosterior
 from bnet.errors import LimitError
 from bnet.factors.factor import Scope
 from bnet.factors.indexing import Array, Indices, row_number
@@ -111,16 +111,16 @@ class Part:
         return None if sds.all() else float(sds.min(where=sds > 0, initial=np.inf))
 
     @cached_property
-    def plan(self) -> Plan:
+    def plan(self) -> FrontierPlan:
         return self.planned()
 
     @cached_property
-    def _fine(self) -> Plan:
+    def _fine(self) -> FrontierPlan:
         return self.planned(fine=True)
 
-    def planned(self, **options: bool) -> Plan:
+    def planned(self, **options: bool) -> FrontierPlan:
         parents = {name: self.parts.unknown_parents(name) for name in self.names}
-        return make_plan(parents, self.parts.findings, self.targets, **options)
+        return plan_frontier(parents, self.parts.findings, self.targets, **options)
 
     @property
     def seconds(self) -> float:
@@ -151,7 +151,7 @@ class Part:
         shape: tuple[int, int] = (1, 1),
         settings: Indices | None = None,
         rng: np.random.Generator | None = None,
-    ) -> Conditioned:
+    ) -> GaussianPosterior:
         """For each group of cases, and within that for each of the scope's `settings`.
 
         `values` have the `shape` [group, case], and a fixed variable has a state for each group.
@@ -171,7 +171,7 @@ class Part:
         return (
             found[0]
             if len(found) == 1
-            else Conditioned(*map(np.concatenate, zip(*found, strict=True)))
+            else GaussianPosterior(*map(np.concatenate, zip(*found, strict=True)))
         )
 
     @cached_property
@@ -187,7 +187,7 @@ class Part:
         values: Mapping[str, Array],
         shape: tuple[int, int],
         rng: np.random.Generator | None,
-    ) -> Conditioned:
+    ) -> GaussianPosterior:
         network = self.network
         parents = {name: network.parents_by_kind(name)[1] for name in self.names}
         regressions = {name: regression(network, name, states) for name in self.names}

@@ -15,6 +15,7 @@ from bnet.factors.factor import Factor, Scope
 from bnet.factors.indexing import Array
 from bnet.graph.dag import linked, search
 from bnet.inference.decisions.diagram import Chance, Diagram
+from bnet.inference.gradients import ones_over
 from bnet.model.cpd import AUXILIARY
 
 # The engine takes nothing below 0. So a utility has an axis of parts: its gain, its loss and, if
@@ -24,7 +25,7 @@ _FEW_TERMS = 4  # which are averaged each on its own, over fewer tables
 
 
 @dataclass(eq=False)
-class Term:
+class UtilityTerm:
     """A utility, or the value of a decision's best policy. Its table is [part, *scope]."""
 
     name: str
@@ -38,14 +39,14 @@ class Term:
         return Factor((PART, *self.scope), self.table)
 
 
-def terms_of(diagram: Diagram) -> list[Term]:
+def terms_of(diagram: Diagram) -> list[UtilityTerm]:
     utilities = {name: diagram.utility(name) for name in diagram.network.utilities}
     parts = 2 + any(np.isinf(each.data).any() for each in utilities.values())
     terms = []
     for name, each in utilities.items():
         values = np.where(forbidden := np.isinf(each.data), 0, each.data)
         split = [np.maximum(values, 0), np.maximum(-values, 0), forbidden]
-        terms.append(Term(name, each.scope, parts, np.array(split[:parts], float)))
+        terms.append(UtilityTerm(name, each.scope, parts, np.array(split[:parts], float)))
     return terms
 
 
@@ -55,7 +56,7 @@ def signed(table: Array) -> Array:
     return np.where(table[2] > 0, -np.inf, net) if len(table) > 2 else net
 
 
-class Expectation:
+class ExpectedUtility:
     """The mean of a sum of terms, given the `known` variables.
 
     `above` has the ancestors of those and of the findings. Only the tables that share an unknown
@@ -63,7 +64,11 @@ class Expectation:
     """
 
     def __init__(
-        self, chance: Chance, terms: Sequence[Term], known: Container[str], above: Container[str]
+        self,
+        chance: Chance,
+        terms: Sequence[UtilityTerm],
+        known: Container[str],
+        above: Container[str],
     ) -> None:
         def tables(name: str) -> list[str]:
             return [name, *(child for child in chance.dag.children[name] if child in above)]
@@ -107,7 +112,7 @@ class Expectation:
         elif len(self.terms) == 1:
             yield self._mean(factors, budget)
         else:
-            ones = [Factor(x, np.ones([*map(self.sizes.get, x)])) for x in self._posterior_scopes]
+            ones = ones_over(self._posterior_scopes, self.sizes)
             wrt = range(len(factors), len(factors) + len(ones))
             found = run(self.plans[0][0], factors + ones, budget, wrt, gradients=True).by_factor
             for term, each, number in zip(self.terms, ones, wrt, strict=True):
@@ -132,15 +137,15 @@ class Expectation:
 
 
 def expectations(
-    chance: Chance, terms: Sequence[Term], known: Container[str], above: Container[str]
-) -> Iterator[Expectation]:
+    chance: Chance, terms: Sequence[UtilityTerm], known: Container[str], above: Container[str]
+) -> Iterator[ExpectedUtility]:
     """One for each term, or one for many that rest on the same unknown variables."""
-    groups: dict[str | int, list[Term]] = defaultdict(list)
+    groups: dict[str | int, list[UtilityTerm]] = defaultdict(list)
     if len(terms) > _FEW_TERMS:
-        scopes = [*Expectation(chance, terms, known, above).scopes, *(x.scope for x in terms)]
+        scopes = [*ExpectedUtility(chance, terms, known, above).scopes, *(x.scope for x in terms)]
         labels = linked([[name for name in scope if name not in known] for scope in scopes])
         for term, label in zip(terms, labels[-len(terms) :], strict=True):
             groups[label].append(term)
     for group in groups.values() or [terms]:
         for some in [group] if len(group) > _FEW_TERMS else [[term] for term in group]:
-            yield Expectation(chance, some, known, above)
+            yield ExpectedUtility(chance, some, known, above)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from bnet.budget import Budget
 from bnet.graph.dag import search
 from bnet.inference.decisions.diagram import Chance, Diagram
-from bnet.inference.decisions.expected import Term, terms_of
+from bnet.inference.decisions.expected import UtilityTerm, terms_of
 from bnet.inference.decisions.stage import Rule, Stage, check_memory, check_time
 
 
@@ -33,19 +33,19 @@ class Solution:
 class Terms:
     """The terms that no stage has taken yet."""
 
-    def __init__(self, terms: Iterable[Term]) -> None:
-        self.left: dict[Term, int] = {}  # each with its number
-        self._holding: dict[str, list[Term]] = defaultdict(list)
+    def __init__(self, terms: Iterable[UtilityTerm]) -> None:
+        self.left: dict[UtilityTerm, int] = {}  # each with its number
+        self._holding: dict[str, list[UtilityTerm]] = defaultdict(list)
         self._added = 0
         for term in terms:
             self._add(term)
 
-    def _add(self, term: Term) -> None:
+    def _add(self, term: UtilityTerm) -> None:
         self.left[term] = self._added = self._added + 1
         for name in term.scope:
             self._holding[name].append(term)
 
-    def over(self, names: Iterable[str]) -> list[Term]:
+    def over(self, names: Iterable[str]) -> list[UtilityTerm]:
         found = {term for name in names for term in self._holding[name] if term in self.left}
         return sorted(found, key=self.left.__getitem__)
 
@@ -89,7 +89,7 @@ def plan_stages(
     return Solution(chance, stages, summed(chance, [*terms.left]))
 
 
-def summed(chance: Chance, terms: Sequence[Term], given: Sequence[str] = ()) -> Stage:
+def summed(chance: Chance, terms: Sequence[UtilityTerm], given: Sequence[str] = ()) -> Stage:
     """The stage that has no decision."""
     above = chance.dag.ancestors([*chance.evidence, *given])
     return Stage(chance, None, terms, {name: place for place, name in enumerate(given)}, above)

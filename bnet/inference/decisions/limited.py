@@ -18,7 +18,7 @@ from bnet.errors import LimitError
 from bnet.factors.factor import Factor
 from bnet.factors.indexing import Indices, one_hot
 from bnet.inference.decisions.diagram import Chance, Diagram
-from bnet.inference.decisions.expected import Term, signed, terms_of
+from bnet.inference.decisions.expected import UtilityTerm, signed, terms_of
 from bnet.inference.decisions.induction import Solution, Terms, plan_stages, summed
 from bnet.inference.decisions.stage import Stage, check_memory, check_time
 from bnet.model.cpd import AUXILIARY
@@ -50,7 +50,7 @@ def solve_limited(diagram: Diagram, budget: Budget, extra: dict[str, str]) -> So
 
 def _parted(
     diagram: Diagram, budget: Budget, extra: dict[str, str]
-) -> tuple[Chance, list[Stage], list[Stage], list[Term]]:
+) -> tuple[Chance, list[Stage], list[Stage], list[UtilityTerm]]:
     """Uniform policies, the soluble stages in order, the entangled ones, and the terms left."""
     knows = {
         name: (*diagram.parents(name), *filter(None, [extra.get(name)])) for name in diagram.open
@@ -77,7 +77,7 @@ def _parted(
 
 
 def _best_of_all(
-    chance: Chance, stages: Sequence[Stage], terms: Sequence[Term], budget: Budget
+    chance: Chance, stages: Sequence[Stage], terms: Sequence[UtilityTerm], budget: Budget
 ) -> list[Indices] | None:
     """Each policy becomes a variable, so that one sum gives the value of every strategy."""
     shapes = [(stage.sizes[str(stage.decision)], stage) for stage in stages]

@@ -36,9 +36,13 @@ def decide(
     check_type("limited_memory", limited_memory, bool)
     engine = as_engine(engine).advising("fewer observations" if limited_memory else _ADVICE)
     findings = as_findings(network, given)
-    network.check_discrete("a decision")
+    _check_discrete(network)
     diagram = Diagram(network, findings, as_names(network, order), engine)
     return _solved(diagram, engine.budget, limited_memory)
+
+
+def _check_discrete(network: Network) -> None:
+    network.check_discrete("an influence diagram", "leave it out: no decision can depend on it")
 
 
 def _solved(diagram: Diagram, budget: Budget, limited: bool) -> Strategy:
@@ -53,6 +57,7 @@ def settled(network: Network, question: Question, engine: Engine) -> tuple[Netwo
     All that is after the bar is known to every decision, and a decision there is fixed.
     Decisions that have no bearing are left out, with all below them.
     """
+    _check_discrete(network)
     chance = [name for name in question.controlled if name not in network.decisions]
     network = intervene(network, (), chance)
     left = open_decisions(network, question.findings, question.conditions)

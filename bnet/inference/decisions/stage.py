@@ -18,7 +18,7 @@ from bnet.errors import LimitError
 from bnet.factors.factor import Factor, Scope
 from bnet.factors.indexing import Array, Indices, Mask, one_hot
 from bnet.inference.decisions.diagram import Chance
-from bnet.inference.decisions.expected import PART, Term, expectations, signed
+from bnet.inference.decisions.expected import PART, UtilityTerm, expectations, signed
 from bnet.text import amount, bytesize, count
 
 _TIE = 1e-11  # of the expected gain and loss together
@@ -40,7 +40,7 @@ class Stage:
         self,
         chance: Chance,
         decision: str | None,
-        terms: Sequence[Term],
+        terms: Sequence[UtilityTerm],
         known: Mapping[str, int],
         above: Container[str],
     ) -> None:
@@ -51,7 +51,7 @@ class Stage:
         self.observes: Scope = tuple(sorted(filter(None, requisite), key=known.__getitem__))
         self.scope = (*filter(None, [decision]), *self.observes)
         self.parts = terms[0].parts if terms else 0
-        self.value = Term(decision or "", self.observes, self.parts)
+        self.value = UtilityTerm(decision or "", self.observes, self.parts)
 
     @property
     def entries(self) -> int:

@@ -10,9 +10,6 @@ import numpy as np
 
 from bnet.budget import Budget
 from bnet.display import Display, Displayed, cell_text
-from bnet.engine.plan import plan_for
-from bnet.engine.reduce import Problem
-from bnet.engine.run import run
 from bnet.errors import ImpossibleError, LimitError, check_choice
 from bnet.factors.factor import Factor, exp
 from bnet.factors.indexing import Array, Mask, setting_at
@@ -20,6 +17,7 @@ from bnet.inference.decisions.diagram import Chance, Diagram
 from bnet.inference.decisions.expected import signed
 from bnet.inference.decisions.induction import Solution, summed
 from bnet.inference.decisions.stage import Stage
+from bnet.inference.gradients import differentiate, ones_over
 from bnet.model.annotations import Comment
 from bnet.model.evidence import intervene
 from bnet.model.expression import snapped
@@ -170,15 +168,10 @@ class Strategy(Displayed):
         scopes = [stage.observes for stage in self._stages.values()]
         if not scopes:
             return {}
-        factors = [Factor(each, np.ones([chance.sizes[name] for name in each])) for each in scopes]
-        factors += map(
-            chance.tables.__getitem__, chance.dag.ancestors(chain(chance.evidence, *scopes))
-        )
-        found = run(
-            plan_for(Problem(factors)), factors, self.budget, range(len(scopes)), gradients=True
-        )
-        logs = (found.by_factor[number] - found.log_total for number in range(len(scopes)))
-        return {name: exp(each).ravel() for name, each in zip(self._stages, logs, strict=True)}
+        needed = chance.dag.ancestors(chain(chance.evidence, *scopes))
+        factors = [*ones_over(scopes, chance.sizes), *map(chance.tables.__getitem__, needed)]
+        total, joints = differentiate(factors, range(len(scopes)), self.budget)
+        return {name: exp(x - total).ravel() for name, x in zip(self._stages, joints, strict=True)}
 
     def _display(self) -> Display:
         rows = (

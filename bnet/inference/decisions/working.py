@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from bnet.factors.factor import Factor, Scope
-from bnet.inference.decisions.expected import PART, Expectation, signed
+from bnet.inference.decisions.expected import PART, ExpectedUtility, signed
 from bnet.inference.decisions.stage import Stage
 from bnet.inference.decisions.strategy import Strategy
 
 MOST_LINES, _MOST_ADDENDS = 40, 12
 
 
-class Mean(NamedTuple):
+class MeanTerm(NamedTuple):
     """One term of a stage: Σ over `unknown` of P(unknown | given) times the term."""
 
     name: str  # of a utility, or of a later decision whose best value it is
@@ -34,27 +34,29 @@ class Line(NamedTuple):
     best: bool
 
 
-class Worked(NamedTuple):
+class WorkedStage(NamedTuple):
     """A decision's stage, or with none, the last sum. Only the first lines are kept."""
 
     decision: str | None
     observes: Scope
-    means: list[Mean]
+    means: list[MeanTerm]
     lines: list[Line]
     omitted: int
 
 
-def working(strategy: Strategy) -> Iterator[Worked]:
+def working(strategy: Strategy) -> Iterator[WorkedStage]:
     """Yield each decision's expected utilities as sums, and last the value of the whole."""
     for stage in (*strategy.solution.stages, strategy.solution.final):
         means = [
-            Mean(term.name, term.scope, tuple(n for n in term.scope if n not in x.scope), x.given)
+            MeanTerm(
+                term.name, term.scope, tuple(n for n in term.scope if n not in x.scope), x.given
+            )
             for x in stage.expectations
             for term in x.terms
         ]
         lines = [*islice(_lines(strategy, stage), MOST_LINES + 1)]
         rest = stage.entries - MOST_LINES if len(lines) > MOST_LINES else 0
-        yield Worked(stage.decision, stage.observes, means, lines[:MOST_LINES], rest)
+        yield WorkedStage(stage.decision, stage.observes, means, lines[:MOST_LINES], rest)
 
 
 def _lines(strategy: Strategy, stage: Stage) -> Iterator[Line]:
@@ -76,7 +78,7 @@ def _lines(strategy: Strategy, stage: Stage) -> Iterator[Line]:
             yield Line(given, option, products, total, bool(rule and rule.best[number, row]))
 
 
-def _factors(strategy: Strategy, mean: Expectation) -> Iterator[tuple[Factor | None, Factor]]:
+def _factors(strategy: Strategy, mean: ExpectedUtility) -> Iterator[tuple[Factor | None, Factor]]:
     """Each term's probabilities and utilities. A sum of too many is shown as its result."""
     tables, budget = strategy.solution.chance.tables, strategy.budget
     term, *others = mean.terms

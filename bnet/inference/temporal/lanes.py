@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from bnet.factors.indexing import Array, Indices
-from bnet.inference.temporal.slices import Cells, Likelihoods, Slice
+from bnet.inference.temporal.slices import Likelihoods, Observations, Slice
 
 Message: TypeAlias = np.ndarray[Any, Any]  # its last axis runs over the lanes
 
@@ -27,7 +27,7 @@ class NoForgettingError(Exception):
     """The lanes of a sequence do not settle, so it must not be cut."""
 
 
-class Chunk(NamedTuple):
+class StepChunk(NamedTuple):
     """Some steps, whose cases stand end to end."""
 
     steps: range
@@ -43,7 +43,7 @@ class Lanes:
     """
 
     def __init__(
-        self, own: Slice, cells: Cells, starts: Indices, lengths: Indices, most: int
+        self, own: Slice, cells: Observations, starts: Indices, lengths: Indices, most: int
     ) -> None:
         self.settles = True  # until its lanes have needed their transfer matrices
         self.slice, parts = own, -(-lengths // most)
@@ -58,7 +58,7 @@ class Lanes:
         self.starts = (starts.repeat(parts) + passed)[order]  # the first row of each lane
         self.chunks = [*self._chunks(cells)]
 
-    def _chunks(self, cells: Cells) -> Iterator[Chunk]:
+    def _chunks(self, cells: Observations) -> Iterator[StepChunk]:
         starts = self.starts
         step, gaps = 0, np.diff(starts)
         stride = int(gaps[0]) if len(gaps) and gaps[0] > 0 and (gaps == gaps[0]).all() else 0
@@ -74,10 +74,10 @@ class Lanes:
                 running = np.arange(width) < np.array(widths)[:, None]
                 rows = (starts[:width] + np.array(steps)[:, None])[running]
             settings = {each: each.settings(cells, rows, ends[-1]) for each in self.slice.looked_up}
-            yield Chunk(steps, ends, rows, settings)
+            yield StepChunk(steps, ends, rows, settings)
             step = steps.stop
 
-    def steps(self, chunk: Chunk, found: Likelihoods) -> list[tuple[int, Likelihoods]]:
+    def steps(self, chunk: StepChunk, found: Likelihoods) -> list[tuple[int, Likelihoods]]:
         if len(chunk.steps) == 1:
             return [(chunk.steps[0], found)]
         parts = (found.part(slice(*ends)) for ends in pairwise(chunk.ends))
@@ -92,7 +92,7 @@ def joined(arrays: Sequence[Message]) -> Message:
 class Visit(NamedTuple):
     """A chunk, with the messages that entered and left its steps, in the order of time."""
 
-    chunk: Chunk
+    chunk: StepChunk
     found: Likelihoods
     entered: list[Message]
     left: list[Message]
@@ -130,7 +130,7 @@ class Recursion(ABC):
     def transferred(self, message: Message, ends: Message, log_scales: Array) -> Message:
         """How one lane ends, from how it would for each state, which is the first axis."""
 
-    def findings(self, chunk: Chunk) -> Likelihoods:
+    def findings(self, chunk: StepChunk) -> Likelihoods:
         return self.slice.findings(chunk.settings, chunk.ends[-1])
 
     def log_scale(self) -> Array:

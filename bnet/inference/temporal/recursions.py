@@ -10,7 +10,7 @@ import numpy as np
 from bnet.factors.factor import CASES, ByCase, Factor, log, log_sum
 from bnet.factors.indexing import Array, Indices, flat_index
 from bnet.factors.semiring import LOG_MAX, Semiring
-from bnet.inference.temporal.lanes import Chunk, Lanes, Message, Recursion, Visitor, joined
+from bnet.inference.temporal.lanes import Lanes, Message, Recursion, StepChunk, Visitor, joined
 from bnet.inference.temporal.slices import Likelihoods, spreading
 
 _SAME = 1e-13  # relative, for each entry; such a gap between two messages never grows
@@ -116,7 +116,7 @@ class Forward(Scaled):
     def before(self, number: int) -> Array:
         return self.after(number - 1)[:, : self.lanes.widths[number]] if number else self.starts
 
-    def log_scales(self, chunk: Chunk) -> Array:
+    def log_scales(self, chunk: StepChunk) -> Array:
         return as_logs(self.semiring, joined([self.scales[each] for each in chunk.steps]))
 
 
@@ -129,7 +129,7 @@ class Backward(Scaled):
         return self.normalised(number, self.slice.backward(message, found))
 
 
-class Traceback(Recursion):
+class ViterbiTraceback(Recursion):
     """From the interface's state on the best path, as an index, to that of the step before."""
 
     backwards = True
@@ -160,7 +160,7 @@ class Traceback(Recursion):
             states |= zip(self._earlier, unravelled(best, self._shape), strict=True)
         return flat_index(states, own.inward, own.sizes, cases)
 
-    def findings(self, chunk: Chunk) -> Likelihoods:
+    def findings(self, chunk: StepChunk) -> Likelihoods:
         """The likelihood is of what is known by now, and so is left out."""
         return Likelihoods(self.slice.inner_values(chunk.settings, chunk.ends[-1]), np.zeros(0))
 

@@ -19,12 +19,12 @@ from bnet.inference.temporal.lanes import Lanes, NoForgettingError, Visitor
 from bnet.inference.temporal.recursions import (
     Backward,
     Forward,
-    Traceback,
+    ViterbiTraceback,
     as_logs,
     first_best,
     from_logs,
 )
-from bnet.inference.temporal.slices import Cells
+from bnet.inference.temporal.slices import Observations
 from bnet.text import bytesize
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ class Segment:
         """
         chain, order = self.chain, np.argsort(-self.lengths, kind="stable")
         starts, lengths = (self.lengths.cumsum() - self.lengths)[order], self.lengths[order]
-        stages, cells = [], Cells(self.codes, self.rows.start)
+        stages, cells = [], Observations(self.codes, self.rows.start)
         for step, own in enumerate(chain.slices[min(self.first, chain.lead) :][: lengths[0]]):
             left = lengths[lengths > step] - step
             left = left if own is chain.slices[-1] else np.ones_like(left)
@@ -121,7 +121,7 @@ class Segment:
         for stage, forward in reversed([*enumerate(viterbi)]):
             best = first_best(forward.ends.take(forward.lanes.last, axis=1))
             best[: len(states)] = states
-            states = Traceback(forward, visitors(stage)).run(best)
+            states = ViterbiTraceback(forward, visitors(stage)).run(best)
         return states
 
 

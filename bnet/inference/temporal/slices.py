@@ -25,7 +25,7 @@ _GROUP_SIZES = 0, 256, 4096  # entries, up to which small CPTs may be multiplied
 _MOST_GROUPED = 48
 
 
-class Product:
+class SumProduct:
     """A sum of products with one order of elimination, for any number of cases."""
 
     def __init__(self, scopes: Sequence[Scope], sizes: Mapping[str, int], keep: Scope) -> None:
@@ -71,7 +71,7 @@ class Cell(NamedTuple):
     lag: int
 
 
-class Cells(NamedTuple):
+class Observations(NamedTuple):
     """The data, with -1 for no finding. Rows count from `start`."""
 
     codes: Mapping[str, Indices]
@@ -106,7 +106,7 @@ class Lookup:
         factor = Factor(self.cpt.scope, log(data) if semiring.in_logs else data)
         self.data = ByCase(factor, self.known).data if self.known else factor.data
 
-    def settings(self, cells: Cells, rows: Indices | slice, cases: int) -> Indices:
+    def settings(self, cells: Observations, rows: Indices | slice, cases: int) -> Indices:
         states = {name: cells.at(cell, rows) for name, cell in self.known.items()}
         if self.padded:
             states[self.padded] = states[self.padded] + 1
@@ -119,7 +119,7 @@ class Lookup:
         return counts.spread(self.cpt.scope)[..., bool(self.padded) :]
 
 
-class Group:
+class TableGroup:
     """The product of some tables, with the `summed` variables summed out."""
 
     def __init__(
@@ -129,7 +129,7 @@ class Group:
         self.free = tuple(n for n in _union(each.free for each in tables) if n not in summed)
         self.scope = (*self.free, CASES) if self.by_case else self.free
         plain = self.scope == tables[0].scope and len(tables) == 1
-        self.product = None if plain else Product([x.scope for x in tables], sizes, self.scope)
+        self.product = None if plain else SumProduct([x.scope for x in tables], sizes, self.scope)
 
     def value(
         self, semiring: Semiring, settings: Mapping[Lookup, Indices], cases: int = 1
@@ -173,7 +173,7 @@ class Slice:
         self.tables = [*_tables(cpts, sizes, {*chain(*interfaces, targets)}, *cells)]
         self.between = lru_cache(self._between)
         self.looked_up = [each for each in self.tables if each.known]
-        parts = self._summed() if path else [Group([each], sizes) for each in self.tables]
+        parts = self._summed() if path else [TableGroup([each], sizes) for each in self.tables]
         by_case = [each for each in parts if each.by_case]
         self.inner = [each for each in by_case if not {*each.free} <= {*self.outward}]
         outer = (each for each in by_case if each not in self.inner)
@@ -198,7 +198,7 @@ class Slice:
         return prod(self.shapes[1])
 
     @cached_property
-    def products(self) -> list[Product]:
+    def products(self) -> list[SumProduct]:
         """Those that a step forwards takes."""
         return [self.ahead, *(x.product for x in (*self.inner, *self.outer) if x.product)]
 
@@ -207,16 +207,16 @@ class Slice:
         """Roughly, of the largest array that a step makes for one case."""
         return max(self.states, *(each.case_bytes // 48 for each in self.products))
 
-    def _summed(self) -> list[Group]:
+    def _summed(self) -> list[TableGroup]:
         kept = {*self.inward, *self.outward}
         within = [[name for name in each.free if name not in kept] for each in self.tables]
         groups: dict[str | int, list[Lookup]] = {}
         for table, label in zip(self.tables, linked(within), strict=True):
             groups.setdefault(label, []).append(table)
         summed = {*chain(*within)}
-        return [Group(each, self.sizes, summed) for each in groups.values()]
+        return [TableGroup(each, self.sizes, summed) for each in groups.values()]
 
-    def _grouped(self, parts: list[Group], most: int) -> list[Group]:
+    def _grouped(self, parts: list[TableGroup], most: int) -> list[TableGroup]:
         """Join the two with the smallest product, again and again, to save passes over messages."""
 
         def entries(pair: tuple[list[Lookup], list[Lookup]]) -> int:
@@ -229,21 +229,21 @@ class Slice:
             len(groups) > 1 and entries(pair := min(combinations(groups, 2), key=entries)) <= most
         ):
             groups = [*(each for each in groups if each not in pair), [*chain(*pair)]]
-        return [Group(each, self.sizes) for each in groups]
+        return [TableGroup(each, self.sizes) for each in groups]
 
-    def _product(self, shared: Sequence[Group], given: Scope, wanted: Scope) -> Product:
+    def _product(self, shared: Sequence[TableGroup], given: Scope, wanted: Scope) -> SumProduct:
         scopes = [*(each.scope for each in (*shared, *self.inner)), (*given, CASES)]
-        return Product(scopes, self.sizes, (*wanted, CASES))
+        return SumProduct(scopes, self.sizes, (*wanted, CASES))
 
     @cached_property
-    def back(self) -> Product:
+    def back(self) -> SumProduct:
         return self._product(self.shared, self.outward, self.inward)
 
-    def _between(self, names: Scope) -> Product:
+    def _between(self, names: Scope) -> SumProduct:
         """For posteriors: of the factors, both messages, and ones over each of these variables."""
         scopes = [each.scope for each in (*self.shared, *self.inner)]
         scopes += ((*each, CASES) for each in (self.inward, self.outward, *zip(names)))
-        return Product(scopes, self.sizes, (CASES,))
+        return SumProduct(scopes, self.sizes, (CASES,))
 
     def load(self, semiring: Semiring) -> None:
         """Take the numbers of the CPTs, as they are now, into a semiring."""

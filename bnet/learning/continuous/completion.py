@@ -10,10 +10,9 @@ import numpy as np
 
 from bnet.budget import Budget
 from bnet.errors import LimitError
-from bnet.factors.indexing import Array, Indices
+from bnet.factors.indexing import Array, Indices, groups
 from bnet.inference.batch import Batch
 from bnet.inference.continuous.parts import regression
-from bnet.learning.continuous.regression import groups
 from bnet.model.dataset import Dataset
 from bnet.model.network import Network
 from bnet.text import amount, listing

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from bnet.budget import Budget
-from bnet.factors.indexing import Array, flat_index
+from bnet.factors.indexing import Array, flat_index, groups
 from bnet.inference.cases import case_solver
 from bnet.learning.continuous.completion import Completion, Expected
-from bnet.learning.continuous.regression import FEW, Regressions, groups, regressions
+from bnet.learning.continuous.regression import FEW, Regressions, regressions
 from bnet.learning.em import Em
 from bnet.learning.fitting import Fit, fit_parameters
 from bnet.learning.parameters import Prior

@@ -1,11 +1,10 @@
 """Least squares for a continuous variable, in each setting of its discrete parents."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from bnet.factors.indexing import Array, Indices
+from bnet.factors.indexing import Array, Indices, groups
 from bnet.model.expression import snapped
 from bnet.model.gaussian import LARGEST
 
@@ -38,13 +37,6 @@ def regressions(columns: Array, weights: Array, settings: Indices, count: int) -
                 rows[setting, -1] = overall[-1]
             pooled.remove(setting)
     return Regressions(rows, sorted(pooled), rank < len(columns) - 2)
-
-
-def groups(settings: Indices) -> Iterator[tuple[int, Indices]]:
-    """Each setting that occurs, with its rows."""
-    order, sizes = settings.argsort(kind="stable"), np.bincount(settings)
-    occurring = np.flatnonzero(sizes)
-    return zip(occurring.tolist(), np.split(order, sizes[occurring].cumsum()[:-1]), strict=True)
 
 
 def _least_squares(columns: Array, weights: Array) -> tuple[Array, int]:

@@ -9,8 +9,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from bnet.factors.indexing import Array, flat_index
-from bnet.learning.continuous.regression import FEW, groups
+from bnet.factors.indexing import Array, flat_index, groups
+from bnet.learning.continuous.regression import FEW
 from bnet.learning.scores import FamilyScores, Score
 from bnet.model.dataset import Dataset
 

@@ -6,7 +6,7 @@ from typing import Any
 from bnet.cli.render import BLANK, Block, Heading, Math, Sub, Text, figures
 from bnet.cli.reports import finite, omitted
 from bnet.inference.decisions.strategy import Strategy
-from bnet.inference.decisions.working import Line, Mean, Worked, working
+from bnet.inference.decisions.working import Line, MeanTerm, WorkedStage, working
 from bnet.model.question import settings_text
 
 _INDENT = "  ", "      "
@@ -40,7 +40,7 @@ def before(strategy: Strategy, result: Iterable[Block]) -> Iterator[Block]:
     yield from result
 
 
-def _subject(step: Worked, option: str, given: str) -> str:
+def _subject(step: WorkedStage, option: str, given: str) -> str:
     return f"EU({option}{' | ' * bool(given)}{given})" if step.decision else "MEU"
 
 
@@ -48,7 +48,7 @@ def _value(decision: str, scope: Iterable[str]) -> list[str]:
     return ["V", Sub(decision), *[f"({', '.join(scope)})"] * bool(scope)]
 
 
-def _mean(strategy: Strategy, mean: Mean) -> list[str]:
+def _mean(strategy: Strategy, mean: MeanTerm) -> list[str]:
     unknown, given = ", ".join(mean.unknown), ", ".join(mean.given)
     weight = ["Σ", Sub(unknown), f" P({unknown}{' | ' * bool(given)}{given}) "] * bool(unknown)
     if mean.name in strategy.diagram.network.decisions:
@@ -56,7 +56,7 @@ def _mean(strategy: Strategy, mean: Mean) -> list[str]:
     return [*weight, mean.name + f"({', '.join(mean.scope)})" * bool(mean.scope)]
 
 
-def _line(step: Worked, line: Line) -> Text:
+def _line(step: WorkedStage, line: Line) -> Text:
     def factor(utility: float) -> str:
         return f"({figures.utility(utility)})" if utility < 0 else figures.utility(utility)
 
