@@ -2,6 +2,7 @@
 
 Everything is matched by name, so the order of variables, states, parents and rows does not count.
 Nor does the file's format. Changes to comments, properties, labels and positions are listed apart.
+A renamed variable is listed once, and goes by its new name in all other changes.
 """
 
 from collections import Counter
@@ -13,6 +14,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from bnet.analysis.renaming import find_renames, renamed
 from bnet.display import Display, Displayed
 from bnet.errors import check_number, check_type
 from bnet.factors.indexing import Array, Indices, setting_at
@@ -142,10 +144,11 @@ class Difference(Displayed):
     annotations: Changes[tuple[str, str]]  # as variable, or "" for the network, and a line of text
     rules: list[RuleChange]
     utilities: list[UtilityChange]
+    renamed: Mapping[str, str]  # the new names, by the old
 
     def __bool__(self) -> bool:
         numbers = self.tables or self.rules or self.utilities
-        return bool(self.variables or self.states or self.arcs or numbers)
+        return bool(self.renamed or self.variables or self.states or self.arcs or numbers)
 
     def _display(self) -> Display:
         kinds = {"variable": self.variables, "state": self.states, "arc": self.arcs}
@@ -164,8 +167,10 @@ class Difference(Displayed):
             ("utility changed", f"{name} {settings_text(given)}", f"{old} to {new}")
             for name, given, old, new in self.utilities
         )
+        renames = (("variable renamed", old, f"to {new}") for old, new in self.renamed.items())
         title = "The networks differ" if self else "The networks mean the same"
-        return Display(title, ["what", "where", "by"], chain(structure, rules, utilities, rows))
+        lines = chain(renames, structure, rules, utilities, rows)
+        return Display(title, ["what", "where", "by"], lines)
 
     @property
     def row_count(self) -> int:
@@ -190,7 +195,8 @@ def compare(old: Network, new: Network, tolerance: float = 0.0) -> Difference:
     """What differs. An entry of a CPT counts if it moved by more than `tolerance`."""
     check_versions(old, new, tolerance)
     horizons = [each.template.horizon for each in (old, new) if isinstance(each, DynamicNetwork)]
-    old, new = unrolled_alike(old, new)
+    renames = find_renames(old, new)
+    old, new = unrolled_alike(renamed(old, renames), new)
     kept = [name for name in new.variables if name in old]
     restated = {name for name in kept if old[name].states != new[name].states}
     restated -= {*old.utilities, *new.utilities}
@@ -207,6 +213,7 @@ def compare(old: Network, new: Network, tolerance: float = 0.0) -> Difference:
         _annotation_changes(old, new, {each.variable for each in values}),
         values,
         [],
+        renames,
     )
     for name in kept:
         before, after = old[name], new[name]

@@ -1,12 +1,13 @@
 """What an edit does to a network's answers, and the verdict of `diff`."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import TypeAlias
 
 from bnet.analysis.difference import Difference, check_versions, compare
+from bnet.analysis.renaming import find_renames, renamed
 from bnet.display import Display, Displayed
 from bnet.errors import BnetError, ImpossibleError, InputError, LimitError
 from bnet.inference.answers import Row
@@ -78,12 +79,40 @@ def effect(
     evidence: EvidenceLike = None,
     engine: Engine | None = None,
 ) -> Effect:
-    """Put a question to both versions. It is an error only if neither can answer it."""
+    """Put a question to both versions. It is an error only if neither can answer it.
+
+    Where variables were renamed, the question may use the new names or the old.
+    """
     check_versions(old, new, tolerance)
     evidence = list(evidence) if isinstance(evidence, Iterator) else evidence
-    before, after = (_Version(network, question, evidence, engine) for network in (old, new))
-    if before.error and after.error:
-        raise after.error
+    namings = _namings(old, new, find_renames(old, new))
+    return _effect(namings, question, tolerance, engine, evidence)
+
+
+def _namings(
+    old: Network, new: Network, renames: Mapping[str, str]
+) -> Iterator[tuple[Network, Network]]:
+    """Both versions under the new names, and then under the old."""
+    yield renamed(old, renames), new
+    if renames:
+        yield old, renamed(new, {now: was for was, now in renames.items()})
+
+
+def _effect(
+    namings: Iterable[tuple[Network, Network]],
+    question: str,
+    tolerance: float,
+    engine: Engine | None,
+    evidence: EvidenceLike = None,
+) -> Effect:
+    errors = []
+    for old, new in namings:
+        before, after = (_Version(network, question, evidence, engine) for network in (old, new))
+        if not (before.error and after.error):
+            break
+        errors.append(after.error)
+    else:
+        raise next((each for each in errors if isinstance(each, ImpossibleError)), errors[0])
     asked = (before if after.error else after).question
     shifts = []
     for key, row in (after.rows | before.rows).items():
@@ -124,12 +153,12 @@ def diff(
     """Compare two networks, with the effect on some questions, or by default on all marginals."""
     questions = [questions] if isinstance(questions, str) else questions
     difference, notes = compare(old, new, tolerance), []
-    pairs = zip((old, new), unrolled_alike(old, new, questions or ()), strict=True)
-    old, new = (x if isinstance(x, DynamicNetwork) and x.template.horizon else y for x, y in pairs)
-    effects = [effect(old, new, text, tolerance, engine=engine) for text in questions or ()]
+    namings = [_unrolled(*pair, questions or ()) for pair in _namings(old, new, difference.renamed)]
+    old, new = namings[0]
+    effects = [_effect(namings, text, tolerance, engine) for text in questions or ()]
     if questions is None and difference and any(name in old for name in new.sizes):
         try:
-            effects = [effect(old, new, "*", tolerance, engine=engine)]
+            effects = [_effect([(old, new)], "*", tolerance, engine)]
         except LimitError:
             notes = ["All marginals are over the limit; choose an answer with --question."]
         except (ImpossibleError, InputError) as error:  # neither has a best strategy
@@ -137,6 +166,13 @@ def diff(
     if not (difference and (old.utilities or new.utilities) and (questions is None or questions)):
         return Comparison(difference, effects, notes)
     return Comparison(difference, effects, notes, (_meu(old, engine), _meu(new, engine)))
+
+
+def _unrolled(old: Network, new: Network, questions: Sequence[str]) -> tuple[Network, Network]:
+    """As far as the questions reach, unless a version has its own number of slices."""
+    pairs = zip((old, new), unrolled_alike(old, new, questions), strict=True)
+    old, new = (x if isinstance(x, DynamicNetwork) and x.template.horizon else y for x, y in pairs)
+    return old, new
 
 
 def _meu(network: Network, engine: Engine | None) -> float | None:

@@ -10,6 +10,7 @@ import click
 from bnet import BnetError, Network
 from bnet.analysis.effects import diff
 from bnet.analysis.equivalence import equivalence
+from bnet.analysis.renaming import renamed
 from bnet.cli import NO, complain, note, options
 from bnet.cli.invocation import Invocation
 from bnet.cli.reports.diff import DiffReport
@@ -54,9 +55,9 @@ def command(
 ) -> None:
     """Compare the networks OLD and NEW: exit 0 if they mean the same, 1 if they differ.
 
-    Lists the variables, states and arcs added or removed, the rows that changed, and the effect on
-    the marginals, largest first. The file format and the order of things do not count. Changed
-    comments and properties are listed too, but make no difference to the exit code.
+    Lists the variables renamed, the variables, states and arcs added or removed, the rows that
+    changed, and the effect on the marginals, largest first. The file format and the order of things
+    do not count. Changed comments and properties are listed too, but leave the exit code alone.
 
     Given the arguments that git passes to an external diff driver, it exits 0, as git requires.
 
@@ -81,6 +82,7 @@ def command(
         found = diff(before, after, asked, tolerance, engine=run.engine)
         for remark in found.notes:
             note(remark, "Note:")
+        old = renamed(old, found.difference.renamed)
         report = DiffReport(
             names, old, new, found.difference, found.effects, found.same, tolerance, found.meu
         )
@@ -94,10 +96,10 @@ def command(
     match nets:
         case old, new:
             sys.exit(0 if show((old, new), (old, new)) else NO)
-        case path, old, _, old_mode, new, _, new_mode, *renamed if all(
+        case path, old, _, old_mode, new, _, new_mode, *moved if all(
             map(_GIT_MODE.fullmatch, (old_mode, new_mode))
         ):
-            names = f"a/{path}", f"b/{renamed[0] if renamed else path}"
+            names = f"a/{path}", f"b/{moved[0] if moved else path}"
             try:
                 show((old, new), names, os.path.dirname(path))
             except BnetError as error:  # on any other exit, git would skip the remaining files

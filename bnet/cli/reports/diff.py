@@ -26,7 +26,7 @@ class DiffReport:
     """All that `diff` found, ready to print."""
 
     names: tuple[str, str]
-    old: Network
+    old: Network  # under the new names
     new: Network
     difference: Difference
     effects: Sequence[Effect]
@@ -43,6 +43,7 @@ class DiffReport:
         record: dict[str, Any] = {"old": old, "new": new, "same": self.same}
         record |= {kind: vars(getattr(found, kind)) for kind in ("variables", "states", "arcs")}
         record |= {"replaced": found.replaced, "rows": map(RowChange._asdict, found.rows())}
+        record["renamed"] = [{"old": was, "new": now} for was, now in found.renamed.items()]
         record["rules"] = [change._asdict() for change in found.rules]
         if self.old.utilities or self.new.utilities:
             record["utilities"] = (
@@ -62,6 +63,13 @@ class DiffReport:
 
     def _rows(self) -> Iterator[dict[str, Any]]:
         blank = dict.fromkeys(["kind", "subject", "state", "given", "old", "new", "change"])
+        for old_name, name in self.difference.renamed.items():
+            yield blank | {
+                "kind": "variable renamed",
+                "subject": name,
+                "old": old_name,
+                "new": name,
+            }
         for noun, verb, subjects in self._structure():
             yield from (blank | {"kind": f"{noun} {verb}", "subject": each} for each in subjects)
         for name, was, now in self.difference.rules:
@@ -118,9 +126,10 @@ class DiffReport:
             return
         yield Heading(f"--- {old}")
         yield Heading(f"+++ {new}")
+        renames = [f"{was} to {now}" for was, now in self.difference.renamed.items()]
         lines = [
             field(f"{noun}s {verb}", (listing(names, _MOST_NAMES), _colour(verb)), width=19)
-            for noun, verb, names in self._structure()
+            for noun, verb, names in [("variable", "renamed", renames), *self._structure()]
             if names
         ]
         yield from [BLANK, *lines] if lines else []
@@ -232,13 +241,14 @@ class DiffReport:
                 yield Text(f"No answer in {name}: {error.splitlines()[0]}")
         if question.everything:  # one line a variable, for its state that moved most
             shifts = _firsts(shifts)
+        labels = {each.name: each.label for each in self.new if question.everything}
         widest = max(shift.size for shift in shifts)
         cells = [
             (
                 settings_text(shift.assignment)
                 if shift.sd is None
                 else "{1} of {0}".format(*next(iter(shift.assignment.items()))),
-                self.new[next(iter(shift.assignment))].label if question.everything else "",
+                labels.get(next(iter(shift.assignment), ""), ""),
                 settings_text(shift.given),
                 *(
                     _figures(shift.old, shift.new, shift.old_log10, shift.new_log10)
