@@ -43,6 +43,8 @@ def _lines(picture: Picture) -> Iterator[str]:
     yield f"{kind} bnet {{"
     # A background of its own keeps the picture readable on a dark page.
     yield f"  graph [{_FONT}, fontsize=13, bgcolor=white, pad=0.25, nodesep=0.35, ranksep=0.42];"
+    if picture.upwards:
+        yield "  graph [rankdir=BT];"
     if picture.captions:
         lines = [_text(line) for caption in picture.captions for line in wrap(caption, 70)]
         yield f'  graph [label=< <br/>{"<br/>".join(lines)}>, fontcolor="{FAINT}"];'
@@ -52,14 +54,35 @@ def _lines(picture: Picture) -> Iterator[str]:
     ids = [_id(node.name, number) for number, node in enumerate(picture.nodes)]
     if len(set(ids)) < len(ids):  # separators can be alike
         ids = [_id("", number) for number in range(len(ids))]
+    yield from _clusters(picture, ids)
     for name, node in zip(ids, picture.nodes, strict=True):
         fill, outline, _ = NODES[node.style]
         look = f'fillcolor="{fill}", color="{outline}"{_SHAPES[node.role]}{_KINDS[node.kind]}'
         yield f"  {name} [{look}, label=<{_label(node)}>];"
     for edge in picture.edges:
-        look = ", ".join(_edge_look(edge, picture.strengths.get(edge)))
+        looks = [*_edge_look(edge, picture.strengths.get(edge))]
+        if picture.nodes[edge.tail].slice != picture.nodes[edge.head].slice:
+            looks.append("constraint=false")  # so the slices stand side by side
+        look = ", ".join(looks)
         yield f"  {ids[edge.tail]} {link} {ids[edge.head]}{f' [{look}]' if look else ''};"
     yield "}"
+
+
+def _clusters(picture: Picture, ids: list[str]) -> Iterator[str]:
+    """A frame for each slice. Unseen edges from one point to the titles keep them in order."""
+    nodes = picture.nodes
+    inner = {head for tail, head, _ in picture.edges if nodes[tail].slice == nodes[head].slice}
+    if picture.slices:
+        yield '  "#time" [shape=point, style=invis, width=0, ordering=out];'
+    for number, (title, members) in enumerate(picture.groups.items()):
+        roots = " ".join(ids[member] for member in members if member not in inner)
+        yield f'  "#time" -> "#slice {number}" [style=invis, weight=0];'
+        yield f"  subgraph cluster_{number} {{"
+        yield f'    graph [label="", style=rounded, color="{EDGES["plain"]}"];'
+        yield f'    "#slice {number}" [shape=plain, style="", label=<{_text(title)}>];'
+        yield f'    "#slice {number}" -> {{ {roots} }} [style=invis];'
+        yield f"    {'; '.join(ids[member] for member in members)};"
+        yield "  }"
 
 
 def _edge_look(edge: Edge, strength: Strength | None) -> Iterator[str]:

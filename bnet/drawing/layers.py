@@ -40,10 +40,13 @@ class Slot:
 
 
 def arrange(
-    widths: Sequence[int], nets: Sequence[Net], room: int, random: Random
+    widths: Sequence[int], bands: Sequence[int], nets: Sequence[Net], room: int, random: Random
 ) -> list[list[Slot]] | None:
-    """The layers with their slots in place, or None if this attempt is too wide."""
-    if (levels := _levels(widths, nets, room, random)) is None:
+    """The layers with their slots in place, or None if this attempt is too wide.
+
+    Each box has a band, and lies below all boxes of earlier bands.
+    """
+    if (levels := _levels(widths, bands, nets, room, random)) is None:
         return None
     layers = _slots(widths, nets, levels)
     if any(sum(slot.width + _GAP for slot in layer) - _GAP > room for layer in layers):
@@ -54,7 +57,7 @@ def arrange(
 
 
 def _levels(
-    widths: Sequence[int], nets: Sequence[Net], room: int, random: Random
+    widths: Sequence[int], bands: Sequence[int], nets: Sequence[Net], room: int, random: Random
 ) -> list[int] | None:
     """Fill the layers from the bottom, each with the boxes whose children all have a place."""
     parents: list[list[int]] = [[] for _ in widths]
@@ -71,6 +74,8 @@ def _levels(
     while len(heights) < len(widths):
         height, placed = max(heights.values(), default=-1) + 1, set(heights)
         ready = [b for b in range(len(widths)) if b not in placed and placed >= set(children[b])]
+        band = max(bands[box] for box in ready)
+        ready = [box for box in ready if bands[box] == band]
         passing = [net.tail for net in nets if net.tail not in placed and placed & set(net.heads)]
         left = room + _GAP - (1 + _GAP) * len(passing)
         deepest = max(depth[box] for box in ready)

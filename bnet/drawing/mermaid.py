@@ -19,7 +19,8 @@ _LINES = {
 
 
 def to_mermaid(picture: Picture) -> str:
-    text = "flowchart TD\n" + "".join(f"  {line}\n" for line in _lines(picture))
+    direction = "LR" if picture.slices else "BT" if picture.upwards else "TD"
+    text = f"flowchart {direction}\n" + "".join(f"  {line}\n" for line in _lines(picture))
     if len(picture.edges) > MAX_EDGES or len(text) > MAX_CHARACTERS:
         raise LimitError(
             f"that is {count(len(picture.edges), 'edge')} in {len(text):,} characters, and Mermaid "
@@ -32,6 +33,10 @@ def _lines(picture: Picture) -> Iterator[str]:
     for number, node in enumerate(picture.nodes):
         left, right = ("[ ]" if node.role == "separator" else _BRACKETS[node.kind]).split()
         yield f'n{number}{left}"{_label(node)}"{right}:::{node.style}'
+    for number, (title, members) in enumerate(picture.groups.items()):
+        yield f'subgraph slice{number} ["{_text(title)}"]'
+        yield from (f"  n{member}" for member in members)
+        yield "end"
     for edge in picture.edges:
         label = f'|"{_text(str(picture.strengths[edge]))}"|' if edge in picture.strengths else ""
         yield f"n{edge.tail} {'-->' if picture.directed else '---'}{label} n{edge.head}"

@@ -44,6 +44,9 @@ class Node:
     posterior: Mapping[str, float] = field(default_factory=dict)
     kind: str = "chance"  # or "continuous", "decision" or "utility"
     density: str = ""  # a small picture of it
+    gate: str = ""  # such as "AND" or "2 of 3"
+    top: bool = False  # whether it is the top event of a fault tree
+    slice: str = ""  # the title of its part of a dynamic network
 
     @property
     def title(self) -> list[str]:
@@ -58,7 +61,9 @@ class Node:
 
     @property
     def remarks(self) -> list[str]:
-        return [*wrap(self.label, _LINE, break_long_words=False), *self.notes]
+        texts = self.label, "top event" * self.top, self.gate
+        lines = (line for text in texts for line in wrap(text, _LINE, break_long_words=False))
+        return [*lines, *self.notes]
 
     @property
     def style(self) -> str:
@@ -94,6 +99,20 @@ class Picture(Displayed):
     captions: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()  # the network's files, which it may not be saved over
     strengths: Mapping[Edge, Strength] = field(default_factory=dict)  # from a bootstrap
+    slices: tuple[str, ...] = ()  # their titles, in the order of time
+
+    @property
+    def groups(self) -> dict[str, list[int]]:
+        """The places of the nodes in each slice that has any, in the order of time."""
+        groups: dict[str, list[int]] = {title: [] for title in self.slices}
+        for number, node in enumerate(self.nodes if groups else ()):
+            groups[node.slice].append(number)
+        return {title: members for title, members in groups.items() if members}
+
+    @property
+    def upwards(self) -> bool:
+        """Whether the arcs of an image run up, as they do to the top event of a fault tree."""
+        return not self.slices and any(node.top for node in self.nodes)
 
 
 def _percent(p: float, certain: bool) -> str:

@@ -55,13 +55,17 @@ def sketch(picture: Picture, screen: Screen) -> list[list[Glyphs]] | None:
     ports = Counter(net.tail for net in nets) | Counter(h for net in nets for h in net.heads)
     boxes = [_box(node, ports[number], screen) for number, node in enumerate(picture.nodes)]
     widths = [screen.length(box[0]) for box in boxes]
-    attempts = (_layout(widths, nets, screen.width, Random(seed)) for seed in range(_ATTEMPTS))
+    bands = [picture.slices.index(node.slice) if node.slice else 0 for node in picture.nodes]
+    attempts = (_layout(widths, bands, nets, screen.width, Random(n)) for n in range(_ATTEMPTS))
     best = min(filter(None, attempts), key=_clutter, default=None)
     if best is None or sum(map(crossings, best[1])) > max(len(picture.nodes), 12):
         return None
     canvas = _Canvas(screen, nets, picture.directed)
-    for layer, wires in zip(best[0], [*best[1], []], strict=True):
-        canvas.add(layer, boxes, wires)
+    titles = [next(picture.nodes[s.box].slice for s in x if s.box is not None) for x in best[0]]
+    canvas.add_title(titles[0], [])
+    for level, wires in enumerate([*best[1], []]):
+        following = titles[min(level + 1, len(titles) - 1)]
+        canvas.add(best[0][level], boxes, wires, following * (following != titles[level]))
     return list(canvas.lines())
 
 
@@ -74,8 +78,10 @@ def _nets(picture: Picture) -> list[Net]:
     return list(nets.values())
 
 
-def _layout(widths: list[int], nets: list[Net], room: int, random: Random) -> Layout | None:
-    if layers := arrange(widths, nets, room, random):
+def _layout(
+    widths: list[int], bands: list[int], nets: list[Net], room: int, random: Random
+) -> Layout | None:
+    if layers := arrange(widths, bands, nets, room, random):
         gaps = [route(upper, lower) for upper, lower in pairwise(layers)]
         if None not in gaps:
             return layers, [wires or [] for wires in gaps]
@@ -134,14 +140,22 @@ class _Canvas:
         self.rows: list[dict[int, Glyphs]] = []
 
     def add(
-        self, layer: Sequence[Slot], boxes: Sequence[list[list[Glyphs]]], wires: list[Wire]
+        self,
+        layer: Sequence[Slot],
+        boxes: Sequence[list[list[Glyphs]]],
+        wires: list[Wire],
+        title: str,
     ) -> None:
+        """A `title` begins another slice below this layer."""
         top = len(self.rows)
-        bottom = top + max(len(boxes[slot.box]) for slot in layer if slot.box is not None)
+        height = max(len(boxes[slot.box]) for slot in layer if slot.box is not None)
+        self.rows += [{} for _ in range(height)]
+        self.add_title(title, wires)
+        bottom = len(self.rows)
         tracks = 1 + max((wire.track for wire in wires), default=-1)
         long = self.directed or any(self.nets[wire.net].role != "plain" for wire in wires)
         end = bottom + (max(tracks + self.directed, 1 + long) if wires else 0)
-        self.rows += [{} for _ in range(end - top)]
+        self.rows += [{} for _ in range(end - bottom)]
         leaves: dict[int, int] = {}  # the row in which each net's line begins
         for slot in layer:
             box = [] if slot.box is None else boxes[slot.box]
@@ -156,6 +170,14 @@ class _Canvas:
                 self._track(wire, bottom + wire.track)
         for wire in wires:  # last, so that they pass over the tracks that they cross
             self._drops(wire, leaves[wire.net], bottom + wire.track, end)
+
+    def add_title(self, title: str, wires: Sequence[Wire]) -> None:
+        """A dotted rule across the screen, with the title where no wire passes."""
+        if title:
+            dot, passing = "." if self.screen.ascii else "·", {wire.start for wire in wires}
+            rule = "".join("|" if x in passing else dot for x in range(self.screen.width))
+            rule = rule.replace(dot * (len(title) + 2), f" {title} ", 1)
+            self.rows.append({x: (each, "remark") for x, each in enumerate(rule)})
 
     def _put(self, wire: Wire, x: int, y: int, arms: int) -> None:
         role = self.nets[wire.net].role

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, cast, get_args
 
 from bnet.display import cell_text, spread_text
 from bnet.drawing.picture import Edge, Node, Picture
+from bnet.drawing.structure import gate_text, top_event, with_slices
 from bnet.errors import InputError, check_choice, check_number
-from bnet.graph.dag import Dag, components, path_to, search
+from bnet.graph.dag import components, path_to, search
 from bnet.graph.dseparation import open_path
 from bnet.graph.junction_tree import JunctionTree, junction_tree
 from bnet.inference.answering import by_state
@@ -73,7 +74,9 @@ def draw(
         tree = junction_tree(changed.dag, changed.sizes, as_names(network, order), heuristic)
     if tree and view == "jtree":
         return replace(_cliques(tree, centres, radius), sources=tuple(network.sources))
-    picture = _graph(network, changed.dag) if view == "network" else _moral(changed, tree)
+    picture = _graph(changed) if view == "network" else _moral(changed, tree)
+    if view == "network" and (top := top_event(network)):
+        picture = _with_top(picture, top, marked=dsep is None and not centres)
     if dsep is not None:
         question = parse_independence(network, dsep) if isinstance(dsep, str) else dsep
         picture = _with_path(picture, network, question)
@@ -82,7 +85,7 @@ def draw(
     if given is not None:
         picture = _with_posteriors(picture, network, findings, as_engine(engine))
     if view == "network":
-        picture = _with_strengths(picture, network)
+        picture = with_slices(_with_strengths(picture, network), network.dag)
     return replace(picture, sources=tuple(network.sources))
 
 
@@ -90,10 +93,21 @@ def _numbers(network: Network) -> dict[str, int]:
     return {name: number for number, name in enumerate(network.variables)}
 
 
-def _graph(network: Network, dag: Dag) -> Picture:
+def _graph(network: Network) -> Picture:
     number = _numbers(network)
-    nodes = [Node(x.name, x.label, kind=x.kind if x.states else "continuous") for x in network]
-    return Picture(nodes, [Edge(number[a], number[b]) for a, b in dag.arcs])
+    nodes = [
+        Node(x.name, x.label, kind=x.kind if x.states else "continuous", gate=gate_text(x))
+        for x in network
+    ]
+    return Picture(nodes, [Edge(number[a], number[b]) for a, b in network.dag.arcs])
+
+
+def _with_top(picture: Picture, top: str, marked: bool) -> Picture:
+    nodes = [
+        replace(node, top=True, role="marked" if marked else "plain") if node.name == top else node
+        for node in picture.nodes
+    ]
+    return replace(picture, nodes=nodes)
 
 
 def _template(template: Template) -> Picture:
@@ -102,16 +116,17 @@ def _template(template: Template) -> Picture:
     numbered = [name for name in template.slicing.parents if index(name).isdigit()]
     shown = network.with_variables(each for each in network if not index(each.name).isdigit())
     earlier = [name for name in shown.variables if index(name).startswith("t-")]
-    picture, names = _graph(shown, shown.dag), [*shown.variables]
+    picture, names = _graph(shown), [*shown.variables]
     edges = [x._replace(role="delayed") if names[x.tail] in earlier else x for x in picture.edges]
     captions = ["Slice t, which repeats; arcs from earlier slices are dashed"]
     captions += [f"With tables of their own: {listing(numbered)}"] * bool(numbered)
-    return Picture(picture.nodes, edges, True, tuple(captions), tuple(network.sources))
+    picture = Picture(picture.nodes, edges, True, tuple(captions), tuple(network.sources))
+    return with_slices(picture, shown.dag)
 
 
 def _moral(network: Network, tree: JunctionTree | None) -> Picture:
     """The moral graph, with the fill-ins of a junction tree if there is one."""
-    graph, number = _graph(network, network.dag), _numbers(network)
+    graph, number = _graph(network), _numbers(network)
 
     def edges(pairs: Iterable[tuple[str, str]], role: Literal["moral", "fill-in"]) -> list[Edge]:
         downwards = (sorted(pair, key=network.dag.rank.__getitem__) for pair in pairs)
