@@ -40,6 +40,7 @@ class FirstSamples(NamedTuple):
     chains: int = 0
     burn_in: int = 0  # sweeps
     blocks: Sequence[Scope] = ()
+    sweep: Sequence[Step] = ()  # the draws that lead from the first sample to the second
 
 
 class Sampled(NamedTuple):

@@ -5,7 +5,7 @@ marginal MAP: the rest must be summed out before anything is maximised, which ca
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from math import prod
 
@@ -21,15 +21,16 @@ from bnet.errors import ImpossibleError, InputError, LimitError, check_number
 from bnet.factors.factor import Factor, Scope
 from bnet.factors.indexing import Array, Indices
 from bnet.inference.answering import targets_of
-from bnet.inference.answers import from_log
+from bnet.inference.answers import Step, from_log
 from bnet.inference.compile import cpts_for, entered
 from bnet.inference.exact import Engine, as_engine
 from bnet.inference.findings import enter_evidence
+from bnet.inference.methods import METHODS
 from bnet.model.cpd import gate_of
 from bnet.model.evidence import Evidence
 from bnet.model.network import Network
 from bnet.model.question import Finding, Question, settings_text, variable_text
-from bnet.questions.arguments import EvidenceLike, as_question
+from bnet.questions.arguments import EvidenceLike, as_names, as_question
 from bnet.text import amount, bytesize, count, listing
 
 MOST_TIES = 100  # counted beyond the last result
@@ -51,6 +52,7 @@ class MostProbable(Displayed):
     question: Question
     results: list[Ranked]  # best first, and none that is impossible
     unlisted_ties: int  # further assignments as probable as the last, counted up to MOST_TIES
+    steps: Sequence[Step] = field(default=(), repr=False)
 
     def _display(self) -> Display:
         rows = ((r.rank, r.probability, settings_text(r.assignment)) for r in self.results)
@@ -63,15 +65,23 @@ def most_probable(
     evidence: EvidenceLike = None,
     *,
     top: int = 1,
+    steps: bool = False,
+    order: str | Sequence[str] = (),
+    heuristic: str | None = None,
     engine: Engine | None = None,
 ) -> MostProbable:
     """The `top` most probable assignments of the variables asked for, or of all for `*`.
 
-    Tied assignments come in the order in which the states are declared.
+    Tied assignments come in the order in which the states are declared. `steps` keeps the
+    working of max-product elimination for the first, which `order` and `heuristic` steer.
     """
     question, engine = as_question(network, question, evidence, "map"), as_engine(engine)
     targets = targets_of(network, question)
     _check_question(network, question)
+    if steps:
+        network.check_discrete("variable elimination")
+    elif order or heuristic:
+        raise InputError("--order steers the working, so it goes with --steps")
     width = _width(network, targets, top)
     with enter_evidence(network, question.findings, engine) as (changed, weights):
         logs, states = _search(changed, targets, weights, width, engine)
@@ -84,7 +94,14 @@ def most_probable(
         assignment = dict(zip(targets, map(tuple.__getitem__, labels, setting), strict=True))
         probability, log10 = from_log(float(logs[rank - 1]))
         results.append(Ranked(rank, assignment, probability, log10 or 0.0))
-    return MostProbable(question, results, ranks[top:].count(results[-1].rank))
+    taken: list[Step] = []
+    if steps:
+        from bnet.inference.textbook.method import Textbook
+
+        first, cap = [*dict.fromkeys(as_names(network, order))], engine.budget.max_memory
+        method = Textbook("map", METHODS["ve"], first, heuristic, cap, steps=taken)
+        method.maximise(changed, dict(zip(targets, listed[0], strict=True)), weights, engine)
+    return MostProbable(question, results, ranks[top:].count(results[-1].rank), taken)
 
 
 def _check_question(network: Network, question: Question) -> None:

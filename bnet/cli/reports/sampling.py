@@ -1,8 +1,9 @@
 """An answer by sampling, as a report: the first samples, and an error beside each figure."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from bnet import Answer, Network, Probability, Question
 from bnet.cli.render import BLANK, Block, Column, Heading, Report, Table, Text, figures
@@ -43,13 +44,18 @@ def report(network: Network, answer: AnyAnswer, run: Sampled) -> Report:
         record["rows"] = [row | {"standard_error": error} for row, error in pairs]
     else:
         record["standard_errors"] = getattr(answer, "standard_errors", {})
-    blocks = _blocks(network, answer, run)
+    sweep: Iterable[Block] = ()
+    if run.first and run.first.sweep:
+        from bnet.cli.reports import steps
+
+        sweep = steps.Page(network).blocks(run.first.sweep)
+        record["steps"] = map(steps.record, run.first.sweep)
+    working = chain(_working(answer, run.first), sweep, [BLANK]) if run.first else ()
+    blocks = chain(working, _blocks(network, answer, run))
     return replace(plain, blocks=blocks, record=record, rows=rows, caveat=caveat)
 
 
 def _blocks(network: Network, answer: AnyAnswer, run: Sampled) -> Iterator[Block]:
-    if run.first:
-        yield from [*_working(answer, run.first), BLANK]
     if isinstance(answer, Probability):
         question, sign, figure = _event(answer).rpartition(" ≈ ")
         yield Text((question, "bold"), sign, (figure, "bold cyan"))

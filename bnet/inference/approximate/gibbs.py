@@ -7,6 +7,7 @@ Only the ancestors of the findings need a chain. The other variables are drawn f
 """
 
 import math
+from collections.abc import Iterator
 from itertools import filterfalse
 
 import numpy as np
@@ -18,10 +19,12 @@ from bnet.factors.indexing import Cases
 from bnet.inference.answers import Draw, FirstSamples
 from bnet.inference.approximate import pilot
 from bnet.inference.approximate.blocking import BlockUpdate, SingleUpdate, choose_blocks, update_for
+from bnet.inference.approximate.conditional import Redrawn, redrawn
 from bnet.inference.approximate.forward import Forward
 from bnet.inference.approximate.sampler import SHOWN, Sampler
 from bnet.inference.approximate.tally import Figures, GroupedTally
 from bnet.inference.compile import compile_problem
+from bnet.inference.textbook.task import Task
 from bnet.model.cpd import gate_of
 from bnet.text import count
 
@@ -82,7 +85,16 @@ class Gibbs(Sampler):
         rank = self.network.dag.rank
         named = (filterfalse(gate_of, block.sizes) for block in self.blocks)
         blocks = [tuple(sorted(names, key=rank.__getitem__)) for names in named]
-        return FirstSamples(samples, {}, self.chains, self.burn_in, blocks)
+        sweep = [*self._second_sweep()] if shown > 1 else []
+        return FirstSamples(samples, {}, self.chains, self.burn_in, blocks, sweep)
+
+    def _second_sweep(self) -> Iterator[Redrawn]:
+        """Replay the first chain: each block sees the new states of the blocks before it."""
+        task = Task(self.network, [()], self.evidence)
+        state = {name: int(states[0]) for name, states in self.first.items()}
+        for block in self.blocks:
+            state |= {name: int(self.first[name][1]) for name in block.sizes}
+            yield redrawn(task, block, self.reduced.states, state, self.budget)
 
     def _sweep(self) -> Cases:
         for update in self.updates:

@@ -82,11 +82,19 @@ class Textbook:
                 marginals.update(dict.fromkeys(joint.scope, posterior.values))
         return marginals
 
+    def maximise(
+        self, network: Network, best: Mapping[str, int], evidence: Evidence, engine: Engine
+    ) -> None:
+        """Take the steps of max-product elimination, with ties going to the states of `best`."""
+        task = self._task(network, [tuple(best)], evidence)
+        task = replace(task, preferred={name: best[name] for name in task.targets})
+        self.take(Goal(task.scopes, task.evidence))
+        [maximum] = finish(self.algorithm(task), self.take)
+        if task.evidence:
+            total = engine.joint(task.network, (), task.evidence)
+            self.take(Normalised(maximum, total, maximum / total))
+
     def _solve(self, network: Network, scopes: list[Scope], evidence: Evidence) -> list[Factor]:
-        for name in (
-            network.dag.ancestors([*chain(*scopes), *evidence]) if network.has_gates else ()
-        ):
-            network[name].check_table()
         task = self._task(network, scopes, evidence)
         self.take(Goal(scopes, evidence))
         results = finish(self.algorithm(task), self.take)
@@ -103,6 +111,9 @@ class Textbook:
         def varying(names: Iterable[str]) -> Scope:
             return tuple(name for name in names if sizes[name] > 1)
 
+        if network.has_gates:
+            for name in network.dag.ancestors([*chain(*scopes), *evidence]):
+                network[name].check_table()
         sizes = network.sizes
         if 1 in sizes.values():
             kept = map(network.__getitem__, varying(network.variables))
@@ -142,20 +153,23 @@ class Textbook:
 
 
 def check_cost(name: str, cost: Cost, max_memory: int, repeats: int = 1) -> None:
-    """Refuse work that would take too long or too much memory."""
-    work = f"--method {name} needs {cost.work}"
+    """Refuse work that would take too long or too much memory. `name` is a method's, or map."""
+    option, instead = f"--method {name}", "the default method"
+    if name == "map":
+        option, instead = "--steps", "map without --steps"
+    work = f"{option} needs {cost.work}"
     work += f", {amount(repeats)} times over" if repeats > 1 else ""
     if (seconds := cost.seconds * repeats) > _MAX_SECONDS:
         endless = seconds >= _BILLION_YEARS
         time = "a billion years and more" if endless else f"about {duration(seconds)}"
         raise LimitError(
             f"{work}, or {time}; its limit is {duration(_MAX_SECONDS)}. "
-            "Try the default method, which does far less work and shows none of it"
+            f"Try {instead}, which does far less work and shows none of it"
         )
     if cost.memory > max_memory:
         raise LimitError(
             f"{work}, or {bytesize(cost.memory)}; the cap is {bytesize(max_memory)}. "
-            "Try a larger --max-memory, or the default method, which stays within any cap"
+            f"Try a larger --max-memory, or {instead}, which stays within any cap"
         )
 
 

@@ -78,7 +78,7 @@ class Factorised(Step):
 
     terms: Sequence[Term]
     substituted: Sequence[Term]
-    hidden: Sequence[str]  # to be summed out, from the outermost sum to the innermost
+    hidden: Sequence[str]  # to be summed or maxed out, from the outermost to the innermost
     kept: Sequence[str]  # named in the order, but asked for or observed
 
 

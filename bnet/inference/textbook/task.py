@@ -1,7 +1,7 @@
 """What every textbook method starts from: a network, findings, and the marginals to find."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from bnet.factors.factor import Factor, Scope
@@ -20,6 +20,8 @@ class Task:
     evidence: Evidence
     order: Sequence[str] = ()  # the variables that the user wants taken first
     heuristic: str | None = None
+    # To maximise over the targets: the state of each that wins a tie.
+    preferred: Mapping[str, int] = field(default_factory=dict)
 
     @cached_property
     def targets(self) -> Scope:
@@ -55,8 +57,8 @@ class Task:
         yield Dropped([name for name in network.variables if name not in needed])
         return replace(self, network=Network(each for each in network if each.name in needed))
 
-    def terms(self, observed: Mapping[str, int]) -> list[Term]:
-        """Each CPT with some states substituted, then each other finding."""
+    def terms(self, observed: Mapping[str, int], owners: Sequence[str] = ()) -> list[Term]:
+        """Each CPT, or those of `owners`, with some states substituted; then each other finding."""
         network = self.network
 
         def written(names: Iterable[str]) -> Scope:
@@ -69,7 +71,7 @@ class Task:
 
         tables = [
             Term("P", written([v.name]), written(v.parents), table.restrict(observed))
-            for v in map(network.__getitem__, network.dag.order)
+            for v in map(network.__getitem__, owners or network.dag.order)
             for table in [network.factor(v.name)]
         ]
         return tables + [

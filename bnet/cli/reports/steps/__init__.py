@@ -1,6 +1,6 @@
 """Answers by the textbook's methods, with their working, as reports."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -8,37 +8,37 @@ from bnet import Network
 from bnet.cli import note
 from bnet.cli.render import BLANK, Block, Report, Text
 from bnet.cli.reports import query as query_reports, remark
-from bnet.cli.reports.steps import cliques, messages, sums  # noqa: F401 (they register their writers)
-from bnet.cli.reports.steps.page import Page
-from bnet.cli.reports.steps.records import record
-from bnet.inference.answers import Answer as Answer, AnyAnswer, Propagated, Step as Step
-from bnet.inference.approximate.loopy import loopy as loopy
-from bnet.inference.exact import Engine as Engine
-from bnet.inference.textbook.method import work as work
-from bnet.model.question import Question as Question
+from bnet.cli.reports.steps import cliques, messages, sums, sweep  # noqa: F401 (they add writers)
+from bnet.cli.reports.steps.page import Page as Page
+from bnet.cli.reports.steps.records import record as record
+from bnet.inference.answers import AnyAnswer, Propagated, Step
 from bnet.text import count
+
+
+def with_steps(plain: Report, steps: Sequence[Step], page: Page) -> Report:
+    """A report below its working."""
+
+    def blocks() -> Iterator[Block]:
+        working = page.blocks(steps)
+        next(working)  # the gap before the first heading
+        yield from chain(working, [BLANK], plain.blocks)
+
+    return replace(plain, blocks=blocks(), record={**plain.record, "steps": map(record, steps)})
 
 
 def report(network: Network, answer: AnyAnswer) -> Report:
     """An answer below its steps, and for loopy belief propagation above its diagnostics."""
     plain = query_reports.report(network, answer)
-
-    def blocks() -> Iterator[Block]:
-        if answer.steps:
-            working = Page(network, answer.question).blocks(answer.steps)
-            next(working)  # the gap before the first heading
-            yield from chain(working, [BLANK])
-        yield from plain.blocks
-
-    steps = {"steps": map(record, answer.steps)} if answer.steps else {}
+    if answer.steps:
+        plain = with_steps(plain, answer.steps, Page(network, answer.question))
     if not isinstance(run := answer.diagnostics, Propagated):
-        return replace(plain, blocks=blocks(), record={**plain.record, **steps})
+        return plain
     if not run.converged:
         note("the messages did not converge, so the answer may be far off", "Warning:", "yellow")
     return replace(
         plain,
-        blocks=chain(blocks(), [_verdict(run)]),
-        record={**plain.record, **steps, **run._asdict()},
+        blocks=chain(plain.blocks, [_verdict(run)]),
+        record={**plain.record, **run._asdict()},
         rows=({**row, "exact": False, "converged": run.converged} for row in plain.rows),
         caveat="Approximate, with no error bound." * run.loops,
     )

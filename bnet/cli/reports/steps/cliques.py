@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, groupby
+from itertools import chain
 from typing import Any
 
 from bnet import Calibration, Engine, Finding, JunctionTree, Network, Question
@@ -56,20 +56,19 @@ def _initialised(_: Initialised, steps: Sequence[Initialised], page: Page) -> It
 
 @write.register
 def _absorbed(_: Absorbed, steps: Sequence[Absorbed], page: Page) -> Iterator[Block]:
-    for phase, run in groupby(steps, lambda step: step.phase):
-        yield from section(phase.capitalize())
-        if phase == "collect":
-            yield remark(
-                "The new separator is the sender's table, summed onto it. The receiver is "
-                "multiplied by the ratio of new to old, where 0/0 is 0."
-            )
-        for step in run:
-            yield BLANK
-            yield Text((f"Clique {step.sender} → clique {step.receiver}", "cyan"))
-            columns = {"old": step.old, "new": step.new, "ratio": step.ratio}
-            yield notation.table(page.network, columns)
-            name = Math("ψ", Sub(str(step.receiver)), " × ratio")
-            yield page.table(name, step.table)
+    yield from section(steps[0].phase.capitalize())
+    if steps[0].phase == "collect":
+        yield remark(
+            "The new separator is the sender's table, summed onto it. The receiver is "
+            "multiplied by the ratio of new to old, where 0/0 is 0."
+        )
+    for step in steps:
+        yield BLANK
+        yield Text((f"Clique {step.sender} → clique {step.receiver}", "cyan"))
+        columns = {"old": step.old, "new": step.new, "ratio": step.ratio}
+        yield notation.table(page.network, columns)
+        name = Math("ψ", Sub(str(step.receiver)), " × ratio")
+        yield page.table(name, step.table)
 
 
 @write.register

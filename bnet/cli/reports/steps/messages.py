@@ -14,8 +14,6 @@ from bnet.inference.textbook.pearl import Belief, Message
 from bnet.model.question import variable_text
 from bnet.text import count, listing
 
-_MOST_MESSAGES = 200
-
 
 def _message(kind: str, child: str, parent: str) -> Math:
     """Pearl's notation: either message on an arc is a function of the parent."""
@@ -44,12 +42,10 @@ def _messages(_: Message, steps: Sequence[Message], page: Page) -> Iterator[Bloc
         page.explained = True
         yield from _formulas()
     rows: list[Sequence[str]] = []
-    for step in steps[:_MOST_MESSAGES]:
+    for step in steps:
         parent, child = (step.sender, step.receiver)[:: 1 if step.kind == "π" else -1]
         name = _message(step.kind, child, parent)
         rows.append((f"{step.sender} to {step.receiver}", name, vector(step.table)))
-    if len(steps) > _MOST_MESSAGES:
-        rows.append(notation.more_rows(len(steps) - _MOST_MESSAGES, 3))
     yield Table([Column("sent", "text"), Column("message"), Column("by state", "text")], rows)
 
 

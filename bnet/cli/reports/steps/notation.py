@@ -1,7 +1,7 @@
 """Factors and formulas for the eye. What is too long is abridged, and says so."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
@@ -54,8 +54,9 @@ def product(terms: Sequence[Term]) -> Math:
     return joined(map(term, terms), " ", len(terms)) or Math("1")
 
 
-def sums(variables: Sequence[str]) -> Math:
-    each = (Math("Σ", Sub(variable_text(name))) for name in variables)
+def sums(variables: Sequence[str], maximised: Container[str] = ()) -> Math:
+    """Σ for each variable, or max."""
+    each = (Math("max" if x in maximised else "Σ", Sub(variable_text(x))) for x in variables)
     return Math(joined(each, " ", len(variables)), " " * bool(variables))
 
 

@@ -1,18 +1,19 @@
 """Writing steps down. Each kind of step registers its writer with `write`."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import singledispatch
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Any
 
 import numpy as np
 
 from bnet import Finding, Network, Question
-from bnet.cli.render import Block, Math, Text
-from bnet.cli.reports import remark, section
+from bnet.cli.render import BLANK, Block, Math, Table, Text
+from bnet.cli.reports import omitted, remark, section
 from bnet.cli.reports.steps import notation
 from bnet.cli.reports.steps.notation import equation, number, probability
+from bnet.cli.reports.steps.records import MOST_VALUES
 from bnet.factors.factor import Factor
 from bnet.inference.answers import Step
 from bnet.inference.textbook.steps import Dropped, Factorised, Goal, Normalised, Totalled
@@ -21,6 +22,22 @@ from bnet.text import listing
 
 _EVENTS_NAMED = 3
 _TITLE = 20  # characters; a longer name would only repeat the other columns' titles
+_MOST_LINES = 1000  # of a working that is shown whole
+_PASSES = 2  # in an abridged working: enough for a numerator and a denominator
+# For each kind of step that repeats: how many of a run an abridged working shows, and their noun.
+_ABRIDGED = {
+    "Eliminated": (4, "elimination"),
+    "Maximised": (4, "maximisation"),
+    "Traced": (16, "variable"),
+    "Initialised": (2, "clique"),
+    "Absorbed": (2, "message"),
+    "Message": (16, "message"),
+    "Belief": (2, "variable"),
+    "Read": (2, "marginal"),
+    "Normalised": (2, "marginal"),
+    "Redrawn": (6, "draw"),
+}
+ALL_STEPS = "--format json has them all"
 
 
 @dataclass
@@ -33,6 +50,8 @@ class Page:
     e: str = ""  # the goal's evidence, as formulas have it
     rest: Sequence[str] = ()  # the variables that the letter e covers
     explained: bool = False  # whether the formulas for π and λ have been given
+    maximising: bool = False  # whether the goal is the maximum over the targets
+    abridged: bool = False
 
     def begin(self, goal: Goal) -> None:
         """Formulas name the question's events, if the evidence has them, and call the rest e."""
@@ -49,6 +68,9 @@ class Page:
             yield Text("Here ", Math("e"), " is ", notation.joined(stated, ", ", len(rest)), ".")
 
     def joint(self, scope: Sequence[str]) -> Math:
+        """P(scope, e), or on a page that maximises the goal's maximum."""
+        if self.maximising and self.goal.scopes[0]:
+            return Math("max ", probability(self.goal.scopes[0], self.e))
         return probability(scope, self.e)
 
     def table(self, title: str, factor: Factor) -> Block:
@@ -57,10 +79,40 @@ class Page:
             return equation(title, number(factor.log_total))
         return notation.table(self.network, {title if len(title) <= _TITLE else "value": factor})
 
-    def blocks(self, steps: Iterable[Step]) -> Iterator[Block]:
-        for _, run in groupby(steps, type):
+    def blocks(self, steps: Sequence[Step]) -> Iterator[Block]:
+        """The working: whole if it is short, and otherwise the first steps of each kind."""
+        lines = accumulate(map(_height, replace(self)._written(steps)))
+        self.abridged = len(steps) > _MOST_LINES or any(each > _MOST_LINES for each in lines)
+        passes = [place for place, step in enumerate(steps) if isinstance(step, Goal)]
+        skipped = passes[_PASSES:] if self.abridged else []
+        blocks = [*self._written(steps[: skipped[0]] if skipped else steps)]
+        yield from blocks
+        if skipped:
+            yield from [BLANK, *omitted(len(skipped), "pass", ALL_STEPS, "passes")]
+        if any(map(_is_cut, blocks)):
+            yield BLANK
+            yield remark(
+                "Long tables and formulas are cut short above; --format json has the formulas "
+                f"whole, and up to {MOST_VALUES:,} values of each table."
+            )
+
+    def _written(self, steps: Sequence[Step]) -> Iterator[Block]:
+        for (kind, _), run in groupby(steps, lambda x: (type(x).__name__, getattr(x, "phase", ""))):
             alike = [*run]
-            yield from write(alike[0], alike, self)
+            most, noun = (self.abridged and _ABRIDGED.get(kind)) or (len(alike), "")
+            yield from write(alike[0], alike[:most], self)
+            yield from omitted(len(alike) - most, noun, ALL_STEPS)
+
+
+def _height(block: Block) -> int:
+    return len(block.rows) + 4 if isinstance(block, Table) else 1
+
+
+def _is_cut(block: Block) -> bool:
+    """Whether `notation` has left something out of it."""
+    if isinstance(block, Table):
+        return any(row[0] == "⋮" for row in block.rows)
+    return any("…[+" in words for words, _ in block.spans)
 
 
 def _implies(evidence: Evidence, event: Finding) -> bool:
@@ -106,7 +158,8 @@ def _factorised(step: Factorised, _: object, page: Page) -> Iterator[Block]:
     everything = [term.head[0] for term in step.terms]
     whole = Math("P(", notation.joined(everything, ", ", len(everything)), ")")
     yield equation(whole, notation.product(step.terms))
-    nested = Math(notation.sums(step.hidden), notation.product(step.substituted))
+    sums = notation.sums(step.hidden, page.goal.scopes[0])
+    nested = Math(sums, notation.product(step.substituted))
     yield equation(page.joint(page.goal.scopes[0]), nested)
     for term in step.substituted[len(step.terms) :][: notation.MOST_TERMS]:
         yield Text(Math(notation.term(term), " = ", notation.vector(term.factor)), " is a finding.")
@@ -125,7 +178,7 @@ def _totalled(step: Totalled, _: object, page: Page) -> Iterator[Block]:
 @write.register
 def _normalised(_: Normalised, steps: Sequence[Normalised], page: Page) -> Iterator[Block]:
     question = page.question
-    if question.events or (question.conditions and not question.everything):
+    if page.maximising or question.events or (question.conditions and not question.everything):
         yield from _divided(steps[0], page)
         return
     yield from section("Normalise")
@@ -145,7 +198,10 @@ def _divided(step: Normalised, page: Page) -> Iterator[Block]:
         above, below, ratio = (
             number(f.log_total) for f in (step.joint, step.total, step.posterior)
         )
-        yield equation(Math(str(question)), Math(above, " / ", below), ratio)
+        if page.maximising:
+            yield remark("The divisor is P(e): the same product, with every variable summed out.")
+        asked = Math("max " * page.maximising, str(question))
+        yield equation(asked, Math(above, " / ", below), ratio)
         return
     given = [*question.conditions], [*map(str, question.findings)]
     above = probability([*question.targets, *given[0]], *map(str, question.events), *given[1])

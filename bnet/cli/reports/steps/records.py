@@ -38,6 +38,8 @@ def plain(value: Any) -> Any:
 def _field(name: str, value: Any) -> tuple[str, Any]:
     if name.startswith("log_"):
         return name.replace("log", "log10", 1), _log10(value)
+    if name == "argmax":  # a state for each value of the step's result
+        return name, value.flat[:MOST_VALUES].tolist()
     return name.rstrip("_"), plain(value)
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from bnet.cli.render import BLANK, Block, Column, Math, Table, Text, TreeLine
-from bnet.cli.reports import field, remark, section
+from bnet.cli.render import BLANK, Block, Column, Math, Sub, Table, Text, TreeLine
+from bnet.cli.reports import VARIABLE, field, remark, section
 from bnet.cli.reports.steps import notation
 from bnet.cli.reports.steps.notation import equation, number, probability, product
 from bnet.cli.reports.steps.page import Page, write
 from bnet.factors.factor import Factor
 from bnet.inference.textbook.counting import Operations
-from bnet.inference.textbook.elimination import Eliminated, Multiplied, Summary
+from bnet.inference.textbook.elimination import Eliminated, Maximised, Multiplied, Summary, Traced
 from bnet.inference.textbook.enumeration import Branch, Counted, Enumerated
 from bnet.inference.textbook.joint import Conditioned, JointTable, SummedOut
 from bnet.text import amount, count, listing
@@ -103,15 +103,56 @@ def _counted(step: Counted, _: object, page: Page) -> Iterator[Block]:
 @write.register
 def _eliminated(_: Eliminated, steps: Sequence[Eliminated], page: Page) -> Iterator[Block]:
     for step in steps:
-        label, new = page.network[step.variable].label, step.result.factor
-        yield from section(f"Eliminate {step.variable}" + f" ({label})" * bool(label))
-        name = notation.term(step.result)
-        yield equation(name, Math(notation.sums([step.variable]), product(step.joined)))
-        yield page.table(name, new)
-        sizes = f"Size {amount(new.logs.size)}, from a product of size {amount(step.entries)}."
-        ones = abs(new.logs).max() < 1e-12
+        yield from _bucket("Sum out" if page.maximising else "Eliminate", step, page)
+        yield page.table(notation.term(step.result), step.result.factor)
+        ones = abs(step.result.factor.logs).max() < 1e-12
         why = f"{step.variable} is barren, so it is" if step.barren else "It is"
-        yield remark(sizes + f" {why} all ones." * bool(ones))
+        yield remark(_sizes(step) + f" {why} all ones." * bool(ones))
+
+
+@write.register
+def _maximised(_: Maximised, steps: Sequence[Maximised], page: Page) -> Iterator[Block]:
+    for step in steps:
+        yield from _bucket("Max out", step, page)
+        states = page.network[step.variable].states
+        table = page.table(notation.term(step.result), step.result.factor)
+        if isinstance(table, Table):
+            best = zip(table.rows, step.argmax.flat, strict=False)
+            rows = [(*row, "⋮" if row[0] == "⋮" else states[state]) for row, state in best]
+            yield Table([*table.columns, Column("argmax", style="cyan")], rows)
+        else:
+            at = notation.setting(page.network, {step.variable: int(step.argmax)})
+            yield Text(*table.spans, ", at ", at)
+        yield remark(_sizes(step))
+
+
+def _bucket(verb: str, step: Eliminated | Maximised, page: Page) -> Iterator[Block]:
+    """The heading and the formula of one elimination."""
+    label = page.network[step.variable].label
+    yield from section(f"{verb} {step.variable}" + f" ({label})" * bool(label))
+    operator = notation.sums([step.variable], page.goal.scopes[0])
+    yield equation(notation.term(step.result), Math(operator, product(step.joined)))
+
+
+def _sizes(step: Eliminated | Maximised) -> str:
+    size = step.result.factor.logs.size
+    return f"Size {amount(size)}, from a product of size {amount(step.entries)}."
+
+
+@write.register
+def _traced(_: Traced, steps: Sequence[Traced], page: Page) -> Iterator[Block]:
+    yield from section("Trace back")
+    rows = []
+    for step in steps:
+        states = page.network[step.variable].states
+        row = ["(", notation.setting(page.network, step.given), ")"] if step.given else []
+        source = Math("f", Sub(step.symbol[1:]), *row)
+        tied = listing([states[each] for each in step.tied], 4) if step.tied else ""
+        rows.append((step.variable, source, states[step.state], tied))
+    state, tie = Column("state", style="cyan"), Column("tied with", "text")
+    yield Table([VARIABLE, Column("argmax of", "text"), state, tie], rows)
+    if any(step.tied for step in steps):
+        yield remark("Tied states are equally good; the one taken is that of the answer below.")
 
 
 @write.register
@@ -139,4 +180,4 @@ def _summary(step: Summary, _: object, page: Page) -> Iterator[Block]:
         new, joined = amount(step.largest_factor), amount(step.largest_product)
         yield field("largest", f"new factor of size {new}, product of size {joined}")
         counts = count(multiplications, "multiplication"), count(additions, "addition")
-        yield field("operations", ", ".join(counts))
+        yield field("operations", ", ".join(counts) + " or comparisons" * page.maximising)

@@ -1,0 +1,44 @@
+"""The working of one sweep of Gibbs sampling."""
+
+from collections.abc import Iterator, Sequence
+
+from bnet.cli.render import Block, Column, Math, Table, Text
+from bnet.cli.reports import omitted, remark, section
+from bnet.cli.reports.steps import notation
+from bnet.cli.reports.steps.notation import joined, number
+from bnet.cli.reports.steps.page import ALL_STEPS, Page, write
+from bnet.inference.approximate.conditional import Candidate, Redrawn
+from bnet.model.question import setting_text
+from bnet.text import listing
+
+_MOST_CANDIDATES = 12
+
+
+@write.register
+def _redrawn(_: Redrawn, steps: Sequence[Redrawn], page: Page) -> Iterator[Block]:
+    for step in steps:
+        names = [*step.drawn]
+        yield from section(f"Sweep 2: redraw {listing(names, 6)}")
+        given = joined(
+            map(setting_text, step.blanket, step.blanket.values()), ", ", len(step.blanket)
+        )
+        conditional = notation.probability(names, given=given)
+        yield Text(Math(conditional, " ∝ ", notation.product(step.terms)), margin=("", "    "))
+        shown = [
+            each
+            for place, each in enumerate(step.candidates)
+            if place < _MOST_CANDIDATES or each.states == step.drawn
+        ]
+        columns = Column("state", "text"), Column("product", "text"), Column("normalised", "number")
+        rows = [(*_row(each), "drawn" * (each.states == step.drawn)) for each in shown]
+        yield Table([*columns, Column("", style="cyan")], rows)
+        yield from omitted(len(step.candidates) - len(shown), "row", ALL_STEPS)
+        if not step.complete:
+            yield remark("The block has too many settings to list; this is the one drawn.")
+
+
+def _row(candidate: Candidate) -> tuple[str, str, str]:
+    logs, states = candidate.log_entries, candidate.states.values()
+    entries = [joined(map(number, logs), " × ", len(logs)), " = "] * (len(logs) > 1)
+    product = Math(*entries, number(sum(logs)))
+    return str(joined(states, ", ", len(states))), product, number(candidate.log_probability)
