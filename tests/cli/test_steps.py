@@ -5,7 +5,7 @@ import pytest
 
 import bnet
 from bnet.inference.methods import methods_of
-from tests import oracle
+from tests import diagrams, dynamics, oracle
 from tests.inference.textbook.test_methods import QUESTIONS
 
 ROAD = "--order", "Tageszeit,Wetter,Sicht,Konzentration,Straße,Unfälle"
@@ -199,3 +199,71 @@ def test_working_with_nothing_to_work_on(cli, write, method):
 def test_long_names_keep_to_the_width(cli):
     outcome = cli("query", "road", "Wetter | Unfälle=ja", "--method", "cutset", "--steps")
     assert max(map(len, outcome.out.splitlines())) == 80
+
+
+def test_the_working_of_map(cli):
+    command = "map", "icy", "* | h", "--steps"
+    words = prose(cli(*command))
+    assert "f1(W) = max_E P(E) P(W | E) P(H=yes | E)" in words
+    assert "│ no │ 0.112 │ yes │" in words
+    assert "│ E │ f1(W=yes) │ yes │" in words
+    assert "= 0.448 / 0.59 = 0.759322" in words
+    maximised = steps(cli(*command, "--format", "json"), "maximised")
+    assert [step["argmax"] for step in maximised] == [[0, 0], [0]]
+    assert r"\max_{E}" in cli(*command, "--format", "latex").out
+
+
+@pytest.mark.parametrize(
+    "question", ["*", "F", "* | do(c), d", "C | c", "T,C | belief(D, yes=0.5, no=0.5)"]
+)
+def test_map_works_every_kind_of_question(cli, question):
+    outcome = cli("map", "asia", question, "--steps")
+    assert (outcome.code, outcome.err) == (0, "")
+    assert ("tied with │" in outcome.out) == (question == "F")
+
+
+def test_map_refuses_a_working_that_is_too_large(cli):
+    outcome = cli("map", "asia", "--steps", "--max-memory", "400")
+    assert (outcome.code, "map without --steps" in outcome.err) == (4, True)
+
+
+def test_a_gibbs_draw(cli):
+    outcome = cli("query", "icy", "E | w,h", "--method", "gibbs", "--steps", "--samples", 8)
+    assert "P(E | W=yes, H=yes) ∝ P(E) P(W=yes | E) P(H=yes | E)" in outcome.out
+    assert "│ yes │ 0.7 × 0.8 × 0.8 = 0.448 │ 0.993348 │" in prose(outcome)
+
+
+@pytest.mark.parametrize(
+    ("command", "kind", "total", "words"),
+    [
+        ("query X299", "eliminated", 299, "And 295 more eliminations; --format json"),
+        ("query X299 --method jtree", "absorbed", 596, "And 296 more messages; --format json"),
+        ("map *", "maximised", 300, "And 296 more maximisations; --format json"),
+    ],
+)
+def test_a_long_working_is_abridged_visibly(cli, write, command, kind, total, words):
+    name, *rest = command.split()
+    command = name, write(bnet.dumps(oracle.chain(300))), *rest, "--steps"
+    outcome = cli(*command)
+    assert words in outcome.out
+    assert len(outcome.out.splitlines()) < 500
+    assert len(steps(cli(*command, "--format", "json"), kind)) == total
+
+
+def test_many_passes_are_abridged_visibly(cli, write):
+    outcome = cli("query", write(bnet.dumps(oracle.chain(20))), "*", "--steps")
+    assert (outcome.out.count("Find P("), "And 18 more passes" in outcome.out) == (2, True)
+    assert "--format json" not in cli("query", "asia", "* | d", "--steps").out
+
+
+def test_many_states_shorten_the_working_of_track(cli, write, tmp_path):
+    network = dynamics.random_hmm(np.random.default_rng(0), 40)
+    (cases := tmp_path / "cases.csv").write_text("Y\n" + f"{network['Y[0]'].states[0]}\n" * 10)
+    outcome = cli("track", write(bnet.dumps(network)), cases, "--target", "X", "--steps")
+    assert "And 6 more steps; --format csv" in outcome.out
+
+
+def test_many_decisions_shorten_the_working_of_decide(cli, write):
+    outcome = cli("decide", write(bnet.dumps(diagrams.pigs(6))), "--steps")
+    assert "more steps; --format json" in outcome.out
+    assert "4. Decide" not in outcome.out

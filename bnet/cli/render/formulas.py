@@ -23,7 +23,7 @@ SYMBOLS = (
 _OPERATORS = (
     SYMBOLS
     | {"Σ": r"\sum", "Π": r"\prod", "|": r"\mid", "{": r"\lbrace", "}": r"\rbrace", "!=": r"\neq"}
-    | {"*": r"\ast", " in ": r"\in", " ": r"\,"}
+    | {"max": r"\max", "*": r"\ast", " in ": r"\in", " ": r"\,"}
     | {each: each for each in "()[],;=+/<>"}
 )
 _TOKEN = re.compile(

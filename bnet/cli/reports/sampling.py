@@ -124,6 +124,8 @@ def _working(answer: Answer, working: FirstSamples) -> Iterator[Block]:
         yield Text(f"This is the run for {listing(map('='.join, working.given.items()))}.")
     if working.samples:
         yield from _samples(answer, working.samples)
+    if len(working.samples) > 1 and (hidden := len(working.blocks) - len(working.sweep)):
+        yield remark(f"Not worked: {count(hidden, 'draw')} within gates too wide for one table.")
 
 
 def _samples(answer: Answer, samples: Sequence[Draw]) -> Iterator[Block]:

@@ -1,7 +1,7 @@
 """The working of one Gibbs draw: P(X | its Markov blanket), from the CPTs that mention X."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -38,11 +38,12 @@ class Redrawn(Step):
 def redrawn(
     task: Task,
     block: GibbsBlock,
+    owners: Iterable[str],
     possible: Mapping[str, Sequence[int]],
     state: Mapping[str, int],
     budget: Budget,
 ) -> Redrawn:
-    """The draw that left a chain in `state`.
+    """The draw that left a chain in `state`. `owners` have the CPTs that mention the block.
 
     The probabilities come from the chain's own factors, which run over the `possible` states.
     """
@@ -55,8 +56,7 @@ def redrawn(
         return {name: possible[name].index(index) for name, index in setting.items()}
 
     names = sorted(block.sizes, key=dag.rank.__getitem__)
-    children = {child for name in names for child in dag.children[name] if child in possible}
-    owners = sorted({*names, *children}, key=dag.rank.__getitem__)
+    owners = sorted(owners, key=dag.rank.__getitem__)
     blanket = {x: state[x] for owner in owners for x in dag.family(owner) if x not in block.sizes}
     terms = [x for x in task.terms(blanket, owners) if block.sizes.keys() & x.factor.scope]
     outside = reduced(blanket)

@@ -89,12 +89,18 @@ class Gibbs(Sampler):
         return FirstSamples(samples, {}, self.chains, self.burn_in, blocks, sweep)
 
     def _second_sweep(self) -> Iterator[Redrawn]:
-        """Replay the first chain: each block sees the new states of the blocks before it."""
-        task = Task(self.network, [()], self.evidence)
+        """Replay the first chain: each block sees the new states of the blocks before it.
+
+        A draw that involves a gate's auxiliary variables is left out, since no answer shows those.
+        """
+        task, dag = Task(self.network, [()], self.evidence), self.network.dag
         state = {name: int(states[0]) for name, states in self.first.items()}
         for block in self.blocks:
             state |= {name: int(self.first[name][1]) for name in block.sizes}
-            yield redrawn(task, block, self.reduced.states, state, self.budget)
+            owners = {*block.sizes, *(x for name in block.sizes for x in dag.children[name])}
+            owners &= self.reduced.states.keys()  # the others are drawn forwards
+            if not any(gate_of(name) for owner in owners for name in dag.family(owner)):
+                yield redrawn(task, block, owners, self.reduced.states, state, self.budget)
 
     def _sweep(self) -> Cases:
         for update in self.updates:

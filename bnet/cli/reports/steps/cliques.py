@@ -7,10 +7,10 @@ from typing import Any
 
 from bnet import Calibration, Engine, Finding, JunctionTree, Network, Question
 from bnet.cli.render import BLANK, Block, Column, Math, Report, Sub, Table, Text
-from bnet.cli.reports import VARIABLE, jtree as jtree_reports, remark, section
+from bnet.cli.reports import VARIABLE, jtree as jtree_reports, omitted, remark, section
 from bnet.cli.reports.steps import notation
 from bnet.cli.reports.steps.notation import equation, probability
-from bnet.cli.reports.steps.page import Page, write
+from bnet.cli.reports.steps.page import ALL_STEPS, Page, write
 from bnet.cli.reports.steps.records import plain, record
 from bnet.factors.factor import Factor
 from bnet.inference.answers import from_log
@@ -18,6 +18,8 @@ from bnet.inference.textbook.hugin import Absorbed, Initialised, Read, Triangula
 from bnet.inference.textbook.method import calibrate
 from bnet.inference.textbook.steps import Goal
 from bnet.text import listing
+
+_MOST_ELIMINATIONS = 100
 
 
 def _potential(clique: int, scope: Sequence[str]) -> Math:
@@ -30,7 +32,11 @@ def _triangulated(step: Triangulated, _: object, page: Page) -> Iterator[Block]:
         yield Text(f"No clique would hold {listing(step.linked)} together, so they are linked.")
     if step.tree.cliques:  # there is none if every variable is a constant
         yield BLANK
-        yield from jtree_reports.blocks(step.tree)
+        blocks = jtree_reports.blocks(step.tree)
+        if page.abridged:
+            yield from [next(blocks), remark("The tree is not drawn here; bnet jtree draws it.")]
+        else:
+            yield from blocks
 
 
 @write.register
@@ -136,13 +142,14 @@ def _triangulation(tree: JunctionTree) -> Iterator[Block]:
     yield from section("Eliminate")
     yield remark("Join the variable's remaining neighbours to each other, and take it out.")
     rows = []
-    for step in tree.eliminations:
+    for step in tree.eliminations[:_MOST_ELIMINATIONS]:
         clique = f"{step.clique} {jtree_reports.braced(tree.cliques[step.clique])}"
         neighbours = ", ".join(step.neighbours) or "none"
         home = clique if step.new else f"held by {step.clique}"
         rows.append((step.variable, neighbours, jtree_reports.edges(step.fill_ins), home))
     titles = ("neighbours", "fill-ins", "clique")
     yield Table([VARIABLE, *(Column(t, "text") for t in titles)], rows)
+    yield from omitted(len(tree.eliminations) - len(rows), "elimination", ALL_STEPS)
 
 
 def _tables(tree: JunctionTree, calibrated: Calibration, page: Page) -> Iterator[Block]:

@@ -14,6 +14,8 @@ from bnet.inference.textbook.pearl import Belief, Message
 from bnet.model.question import variable_text
 from bnet.text import count, listing
 
+_CASES_IF_ABRIDGED = 8
+
 
 def _message(kind: str, child: str, parent: str) -> Math:
     """Pearl's notation: either message on an arc is a function of the parent."""
@@ -81,13 +83,14 @@ def _assumed(_: Assumed, steps: Sequence[Assumed], page: Page) -> Iterator[Block
 def _weighed(step: Weighed, _: object, page: Page) -> Iterator[Block]:
     yield from section("Weigh the cases")
     fixed, scope = [*step.cases[0].setting], step.cases[0].posterior.scope
-    rows = [_case(case, step.total, page) for case in step.cases]
+    cases = step.cases[:_CASES_IF_ABRIDGED] if page.abridged else step.cases
+    rows = [_case(case, step.total, page) for case in cases]
     if step.count > len(rows):
-        rows.append(notation.more_rows(step.count - len(rows), len(fixed) + 3))
+        rows.append(notation.more_rows(step.count - len(rows), 4))
     weight, share = probability((), "case", page.e), probability((), "case", given=page.e)
     answer = probability(scope, given=weight[2:-1])
     figures = [Column(weight, "number"), Column(share, "number"), Column(answer, "text")]
-    yield Table([*map(Column, fixed), *figures], rows)
+    yield Table([Column(", ".join(fixed), "text"), *figures], rows)
     if unseen := step.count - step.worked:
         yield remark(f"The messages of the last {count(unseen, 'case')} are not shown.")
     over_cases = Math("Σ", Sub("case"), " ")
@@ -101,7 +104,12 @@ def _case(case: Case, total: Factor, page: Page) -> list[str]:
     states = (page.network[name].states[state] for name, state in case.setting.items())
     share = number((case.weight / total).log_total) if page.e else ""
     answer = vector(case.posterior) if case.weight.values else "undefined"
-    return [*states, number(case.weight.log_total), share, answer if case.posterior.scope else ""]
+    return [
+        ", ".join(states),
+        number(case.weight.log_total),
+        share,
+        answer if case.posterior.scope else "",
+    ]
 
 
 @write.register

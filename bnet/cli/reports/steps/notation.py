@@ -39,8 +39,8 @@ def joined(parts: Iterable[str], between: str, total: int, most: int = MOST_TERM
     return Math(*[each for part in shown for each in (between, part)][1:])
 
 
-def names(variables: Sequence[str]) -> Math:
-    return joined(map(variable_text, variables), ", ", len(variables))
+def names(variables: Sequence[str], most: int = MOST_TERMS) -> Math:
+    return joined(map(variable_text, variables), ", ", len(variables), most)
 
 
 def term(each: Term) -> Math:

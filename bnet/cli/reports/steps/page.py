@@ -20,7 +20,7 @@ from bnet.inference.textbook.steps import Dropped, Factorised, Goal, Normalised,
 from bnet.model.evidence import Evidence
 from bnet.text import listing
 
-_EVENTS_NAMED = 3
+_EVENTS_NAMED, _TARGETS_NAMED = 3, 12
 _TITLE = 20  # characters; a longer name would only repeat the other columns' titles
 _MOST_LINES = 1000  # of a working that is shown whole
 _PASSES = 2  # in an abridged working: enough for a numerator and a denominator
@@ -28,10 +28,10 @@ _PASSES = 2  # in an abridged working: enough for a numerator and a denominator
 _ABRIDGED = {
     "Eliminated": (4, "elimination"),
     "Maximised": (4, "maximisation"),
-    "Traced": (16, "variable"),
+    "Traced": (8, "variable"),
     "Initialised": (2, "clique"),
     "Absorbed": (2, "message"),
-    "Message": (16, "message"),
+    "Message": (6, "message"),
     "Belief": (2, "variable"),
     "Read": (2, "marginal"),
     "Normalised": (2, "marginal"),
@@ -69,8 +69,8 @@ class Page:
 
     def joint(self, scope: Sequence[str]) -> Math:
         """P(scope, e), or on a page that maximises the goal's maximum."""
-        if self.maximising and self.goal.scopes[0]:
-            return Math("max ", probability(self.goal.scopes[0], self.e))
+        if self.maximising and (targets := self.goal.scopes[0]):
+            return Math("max ", probability((), notation.names(targets, _TARGETS_NAMED), self.e))
         return probability(scope, self.e)
 
     def table(self, title: str, factor: Factor) -> Block:
@@ -99,7 +99,9 @@ class Page:
     def _written(self, steps: Sequence[Step]) -> Iterator[Block]:
         for (kind, _), run in groupby(steps, lambda x: (type(x).__name__, getattr(x, "phase", ""))):
             alike = [*run]
-            most, noun = (self.abridged and _ABRIDGED.get(kind)) or (len(alike), "")
+            most, noun = len(alike), ""
+            if self.abridged and kind in _ABRIDGED:
+                most, noun = _ABRIDGED[kind]
             yield from write(alike[0], alike[:most], self)
             yield from omitted(len(alike) - most, noun, ALL_STEPS)
 

@@ -1,6 +1,7 @@
 """The working of one sweep of Gibbs sampling."""
 
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 
 from bnet.cli.render import Block, Column, Math, Table, Text
 from bnet.cli.reports import omitted, remark, section
@@ -19,26 +20,31 @@ def _redrawn(_: Redrawn, steps: Sequence[Redrawn], page: Page) -> Iterator[Block
     for step in steps:
         names = [*step.drawn]
         yield from section(f"Sweep 2: redraw {listing(names, 6)}")
-        given = joined(
-            map(setting_text, step.blanket, step.blanket.values()), ", ", len(step.blanket)
-        )
-        conditional = notation.probability(names, given=given)
+        settings = starmap(setting_text, step.blanket.items())
+        conditional = notation.probability(names, given=joined(settings, ", ", len(step.blanket)))
         yield Text(Math(conditional, " ∝ ", notation.product(step.terms)), margin=("", "    "))
         shown = [
             each
             for place, each in enumerate(step.candidates)
             if place < _MOST_CANDIDATES or each.states == step.drawn
         ]
-        columns = Column("state", "text"), Column("product", "text"), Column("normalised", "number")
+        columns = (
+            Column(listing(names, 6), "text"),
+            Column("product", "text"),
+            Column("normalised", "number"),
+        )
         rows = [(*_row(each), "drawn" * (each.states == step.drawn)) for each in shown]
         yield Table([*columns, Column("", style="cyan")], rows)
         yield from omitted(len(step.candidates) - len(shown), "row", ALL_STEPS)
+        first = step.candidates[0]
+        total = number(sum(first.log_entries) - first.log_probability)
+        yield Text("Each product is divided by their sum, ", total, ".")
         if not step.complete:
-            yield remark("The block has too many settings to list; this is the one drawn.")
+            yield remark("The block has too many settings to list; only the one drawn is shown.")
 
 
 def _row(candidate: Candidate) -> tuple[str, str, str]:
     logs, states = candidate.log_entries, candidate.states.values()
     entries = [joined(map(number, logs), " × ", len(logs)), " = "] * (len(logs) > 1)
     product = Math(*entries, number(sum(logs)))
-    return str(joined(states, ", ", len(states))), product, number(candidate.log_probability)
+    return listing(states, notation.MOST_TERMS), product, number(candidate.log_probability)

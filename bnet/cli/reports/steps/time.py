@@ -13,6 +13,7 @@ from bnet.inference.temporal.working import Messages, working
 from bnet.model.question import settings_text
 
 _MOST_STEPS, _MOST_COLUMNS = 40, 4
+_MOST_VALUES = 160  # in one table
 _SHOWN = {"smooth": "forward backward smoothed", "filter": "forward", "path": "viterbi"}
 _T, _BEFORE, _NEXT = Sub("t"), Sub("t-1"), Sub("t+1")
 _TITLES = {
@@ -69,12 +70,13 @@ def _blocks(
     total: float,
     sequences: int,
 ) -> Iterator[Block]:
+    shown = min(_MOST_STEPS, _MOST_VALUES // max(len(each.settings) for each in messages))
     for kind in kinds:
         yield from [Heading(_TITLES[kind]), Text(Math(*_FORMULAS[kind]))]
-        yield _table(messages[:_MOST_STEPS], findings, kind)
+        yield _table(messages[:shown], findings, kind)
         yield BLANK
     yield Text(Math("P(e) = ", figures.precise(*from_log(total)), f", and ln P(e) = {total:.6g}"))
-    yield from omitted(len(messages) - _MOST_STEPS, "step", "--format csv has them all")
+    yield from omitted(len(messages) - shown, "step", "--format csv has them all")
     yield from [remark(f"That is the first of {sequences:,} sequences.")] * (sequences > 1)
 
 

@@ -10,6 +10,7 @@ from bnet.inference.decisions.working import Line, MeanTerm, WorkedStage, workin
 from bnet.model.question import settings_text
 
 _INDENT = "  ", "      "
+_ENOUGH_LINES = 100  # after which no further step is begun
 
 
 def records(strategy: Strategy) -> Iterator[dict[str, Any]]:
@@ -24,9 +25,14 @@ def records(strategy: Strategy) -> Iterator[dict[str, Any]]:
 
 def before(strategy: Strategy, result: Iterable[Block]) -> Iterator[Block]:
     """The working, and then the result."""
-    for number, step in enumerate(working(strategy), 1):
+    steps, lines = [*working(strategy)], 0
+    for number, step in enumerate(steps):
+        if lines >= _ENOUGH_LINES:
+            yield from [*omitted(len(steps) - number, "step", "--format json has them all"), BLANK]
+            break
+        lines += len(step.lines)
         yield Heading(
-            f"{number}. {f'Decide {step.decision}' if step.decision else 'Sum what is left'}"
+            f"{number + 1}. {f'Decide {step.decision}' if step.decision else 'Sum what is left'}"
         )
         subject = _subject(step, step.decision or "", ", ".join(step.observes))
         terms = [part for each in step.means for part in (" + ", *_mean(strategy, each))]
