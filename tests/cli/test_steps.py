@@ -231,6 +231,7 @@ def test_a_gibbs_draw(cli):
     outcome = cli("query", "icy", "E | w,h", "--method", "gibbs", "--steps", "--samples", 8)
     assert "P(E | W=yes, H=yes) ∝ P(E) P(W=yes | E) P(H=yes | E)" in outcome.out
     assert "│ yes │ 0.7 × 0.8 × 0.8 = 0.448 │ 0.993348 │" in prose(outcome)
+    assert "The products sum to 0.451. Drawn: E=" in outcome.out
 
 
 @pytest.mark.parametrize(
@@ -248,6 +249,11 @@ def test_a_long_working_is_abridged_visibly(cli, write, command, kind, total, wo
     assert words in outcome.out
     assert len(outcome.out.splitlines()) < 500
     assert len(steps(cli(*command, "--format", "json"), kind)) == total
+
+
+def test_a_table_over_many_variables_keeps_to_the_width(cli, write):
+    command = "query", write(bnet.dumps(oracle.chain(16))), "X0", "--method", "joint", "--steps"
+    assert max(map(len, cli(*command).out.splitlines())) <= 80
 
 
 def test_many_passes_are_abridged_visibly(cli, write):

@@ -48,7 +48,8 @@ def _messages(_: Message, steps: Sequence[Message], page: Page) -> Iterator[Bloc
         parent, child = (step.sender, step.receiver)[:: 1 if step.kind == "π" else -1]
         name = _message(step.kind, child, parent)
         rows.append((f"{step.sender} to {step.receiver}", name, vector(step.table)))
-    yield Table([Column("sent", "text"), Column("message"), Column("by state", "text")], rows)
+    sent = Column("sent", "text", spare=True)
+    yield Table([sent, Column("message"), Column("by state", "text")], rows)
 
 
 @write.register

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from bnet import Network
-from bnet.cli.render import Column, Math, Sub, Table, Text, figures
+from bnet.cli.render import Column, Math, Sub, Table, Text, figures, span
 from bnet.factors.factor import Factor
 from bnet.factors.indexing import Array
 from bnet.inference.answers import from_log
@@ -17,6 +17,7 @@ from bnet.text import amount, scientific
 
 MOST_ROWS, _ROWS_IF_ABRIDGED = 32, 16
 MOST_TERMS = 24
+_WIDEST_SCOPE = 44  # characters, for each variable to have a column of its own
 
 
 def number(log: float) -> Math:
@@ -93,14 +94,17 @@ def table(network: Network, columns: Mapping[str, Factor], *, zeros: bool = True
     scope, shape = widest.scope, widest.logs.shape
     places = range(widest.logs.size) if zeros else np.flatnonzero(widest.logs > -np.inf)
     shown = places if len(places) <= MOST_ROWS else places[:_ROWS_IF_ABRIDGED]
+    merged = span(map(len, scope)) > _WIDEST_SCOPE
+    heads = [Column(", ".join(scope), "text")] if merged else [*map(Column, scope)]
     rows = []
     for place in shown:
         state = dict(zip(scope, map(int, np.unravel_index(place, shape)), strict=True))
         values = [number(factor.log_at(state)) for factor in columns.values()]
-        rows.append([*(network[name].states[state[name]] for name in scope), *values])
+        states = [network[name].states[state[name]] for name in scope]
+        rows.append([*([", ".join(states)] if merged else states), *values])
     if rest := len(places) - len(shown):
-        rows.append(more_rows(rest, len(scope) + len(columns)))
-    return Table([*map(Column, scope), *(Column(title, "number") for title in columns)], rows)
+        rows.append(more_rows(rest, len(heads) + len(columns)))
+    return Table([*heads, *(Column(title, "number") for title in columns)], rows)
 
 
 def more_rows(rest: int, columns: int) -> list[str]:

@@ -107,7 +107,10 @@ class Page:
 
 
 def _height(block: Block) -> int:
-    return len(block.rows) + 4 if isinstance(block, Table) else 1
+    """Roughly how many lines it takes. The terminal's width must not change what is shown."""
+    if isinstance(block, Table):
+        return 4 + sum(1 + len(str(row)) // 80 for row in block.rows)
+    return 1
 
 
 def _is_cut(block: Block) -> bool:

@@ -179,5 +179,6 @@ def _summary(step: Summary, _: object, page: Page) -> Iterator[Block]:
         yield field("order", listing(step.order, 60))
         new, joined = amount(step.largest_factor), amount(step.largest_product)
         yield field("largest", f"new factor of size {new}, product of size {joined}")
-        counts = count(multiplications, "multiplication"), count(additions, "addition")
-        yield field("operations", ", ".join(counts) + " or comparisons" * page.maximising)
+        nouns = ("addition or comparison", "additions or comparisons")
+        added = count(additions, *nouns) if page.maximising else count(additions, "addition")
+        yield field("operations", f"{count(multiplications, 'multiplication')}, {added}")

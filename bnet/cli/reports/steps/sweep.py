@@ -13,6 +13,7 @@ from bnet.model.question import setting_text
 from bnet.text import listing
 
 _MOST_CANDIDATES = 12
+_COLUMNS = Column("state", "text"), Column("product", "text"), Column("normalised", "number")
 
 
 @write.register
@@ -28,19 +29,13 @@ def _redrawn(_: Redrawn, steps: Sequence[Redrawn], page: Page) -> Iterator[Block
             for place, each in enumerate(step.candidates)
             if place < _MOST_CANDIDATES or each.states == step.drawn
         ]
-        columns = (
-            Column(listing(names, 6), "text"),
-            Column("product", "text"),
-            Column("normalised", "number"),
-        )
-        rows = [(*_row(each), "drawn" * (each.states == step.drawn)) for each in shown]
-        yield Table([*columns, Column("", style="cyan")], rows)
+        yield Table(_COLUMNS, [*map(_row, shown)])
         yield from omitted(len(step.candidates) - len(shown), "row", ALL_STEPS)
-        first = step.candidates[0]
-        total = number(sum(first.log_entries) - first.log_probability)
-        yield Text("Each product is divided by their sum, ", total, ".")
         if not step.complete:
             yield remark("The block has too many settings to list; only the one drawn is shown.")
+        total = number(sum(shown[0].log_entries) - shown[0].log_probability)
+        drawn = listing(starmap(setting_text, step.drawn.items()), notation.MOST_TERMS)
+        yield Text("The products sum to ", total, ". Drawn: ", (drawn, "cyan"), ".")
 
 
 def _row(candidate: Candidate) -> tuple[str, str, str]:
