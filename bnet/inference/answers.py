@@ -25,7 +25,7 @@ class Step:
     """The base of the steps in a method's working."""
 
 
-class Draw(NamedTuple):
+class ShownSample(NamedTuple):
     """One sample, for showing."""
 
     assignment: Mapping[str, str]
@@ -35,7 +35,7 @@ class Draw(NamedTuple):
 class FirstSamples(NamedTuple):
     """A sampler's working. `chains` and what follows are for Gibbs sampling."""
 
-    samples: Sequence[Draw]
+    samples: Sequence[ShownSample]
     given: Mapping[str, str] = {}  # the variables after the bar
     chains: int = 0
     burn_in: int = 0  # sweeps

@@ -182,3 +182,10 @@ def test_the_graph_alone_needs_no_numbers(cli, write):
 def test_drawings_show_the_moments(form, cli):
     outcome = cli("draw", "waste", "--given", "W=industrial", "--format", form)
     assert "sd 0.100" in outcome.out.replace("#46;", ".")
+
+
+def test_diff_shows_both_moments_of_a_variable(cli, write):
+    text = "variable X { type continuous; } probability ( X ) { normal(%s, sd = %s); }"
+    out = cli("diff", write(text % (0, 1), "a.bif"), write(text % (1, 9), "b.bif")).out
+    assert "mean of X" in out
+    assert "sd of X" in out

@@ -61,3 +61,14 @@ def test_as_diff_driver_and_difftool(repository):
     assert "variables added    E, W, H" in tool.stdout
     assert "variables removed  E, W, H" in tool.stdout
     assert "0.9800 │ 0.9700" in tool.stdout
+
+
+def test_a_piped_version_finds_the_modules_beside_the_other_and_says_so(repository, tmp_path):
+    for name in ("cooling.bif", "pump.bif"):
+        shutil.copy(ROOT / "nets" / name, tmp_path / "models")
+    piped = repository("bnet diff <(cat models/cooling.bif) models/cooling.bif")
+    assert (piped.returncode, "with today's pump.bif" in piped.stdout) == (0, True)
+    edit = "sed 's/4e-4, 0.9996/0.5, 0.5/; s/0.0004, 0.9996/0.5, 0.5/' models/pump.bif > pump.bif"
+    repository(f"git add . && git commit -qm modules && {edit} && mv pump.bif models")
+    repository("echo >> models/cooling.bif")
+    assert "Top=" in repository("bash check-models.sh").stdout

@@ -240,3 +240,9 @@ def test_sampled_sequences_have_the_network_s_frequencies(count, slices):
     assert codes["Umbrella"][:, 2:][codes["Rain"][:, :-2] == 1].mean() == pytest.approx(
         0.8, abs=0.015
     )
+
+
+def test_the_working_gives_the_probability_of_the_best_path(cli, write):
+    days = write("Umbrella\nyes\nno\n", "days.csv")
+    out = cli("track", "umbrella-world", days, "--target", "Rain", "--path", "--steps").out
+    assert f"= {0.5 * 0.9 * 0.3 * 0.8:g}, and P(path | e)" in out

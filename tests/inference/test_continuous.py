@@ -88,10 +88,15 @@ def test_against_a_brute_force_mixture(seed, kind, plans):
                 )
 
 
+# Those under which the rows go together, by their patterns of gaps, and by their clusters.
+PRICES = [{"A_PATTERN": 1}, {"A_PATTERN": 0}, {"A_GAP": -1}]
+
+
 @pytest.mark.parametrize("kind", ["plain", "exact"])
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(12))
 def test_predict_against_a_brute_force_mixture(seed, kind, plans, monkeypatch):
-    monkeypatch.setattr("bnet.inference.continuous.cases._SECONDS_A_PATTERN", seed % 2)
+    for name, price in PRICES[seed % 3].items():
+        monkeypatch.setattr(f"bnet.inference.continuous.cases._SECONDS_{name}", price)
     rng = np.random.default_rng(seed)
     network = random_hybrid(rng, sds=SDS[kind])
     targets = ["D1", "X2", "X5"]

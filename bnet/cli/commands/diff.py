@@ -12,10 +12,12 @@ from bnet.analysis.effects import diff
 from bnet.analysis.equivalence import equivalence
 from bnet.analysis.renaming import renamed
 from bnet.cli import NO, complain, note, options
-from bnet.cli.invocation import Invocation
+from bnet.cli.invocation import Invocation, tell
 from bnet.cli.reports.diff import DiffReport
 from bnet.cli.reports.equivalence import report as equivalence_report
 from bnet.model.dynamic import unrolled_alike
+from bnet.saving import descriptor
+from bnet.text import listing
 
 _ABSENT = {"/dev/null", os.devnull}  # how git names the other side of an added or deleted file
 _GIT_MODE = re.compile(r"[0-7]{6}|\.")
@@ -73,8 +75,9 @@ def command(
         load = partial(run.load_as_written, folder=folder, graph=equivalent)
         before, after = (Network([]) if path in _ABSENT else load(path) for path in paths)
         old, new = unrolled_alike(before, after, questions)
-        if folder is not None and len(old.sources) > 1:
-            note(f"both versions of {names[1][2:]} are read with today's modules.", "Note:")
+        if folder is not None and (shared := before.sources.keys() & after.sources.keys()):
+            modules = listing(sorted(map(os.path.basename, shared)))
+            tell([f"both versions are read with today's {modules}, so no change there shows"])
         if equivalent:
             run.emit(equivalence_report(names, verdict := equivalence(old, new)))
             return bool(verdict)
@@ -95,7 +98,10 @@ def command(
         raise click.UsageError("--equivalent looks at no numbers; drop --question and --tolerance")
     match nets:
         case old, new:
-            sys.exit(0 if show((old, new), (old, new)) else NO)
+            files = [each for each in nets if os.path.isfile(each) and descriptor(each) is None]
+            piped = "-" in nets or any(descriptor(each) is not None for each in nets)
+            folder = os.path.dirname(files[0]) if piped and files else "" if piped else None
+            sys.exit(0 if show((old, new), (old, new), folder) else NO)
         case path, old, _, old_mode, new, _, new_mode, *moved if all(
             map(_GIT_MODE.fullmatch, (old_mode, new_mode))
         ):

@@ -239,10 +239,11 @@ class DiffReport:
         for name, error in zip(self.names, (effect.old_error, effect.new_error), strict=True):
             if error:
                 yield Text(f"No answer in {name}: {error.splitlines()[0]}")
-        if question.everything:  # one line a variable, for its state that moved most
+        if question.everything:  # for each variable the state that moved most, or both moments
             shifts = _firsts(shifts)
         labels = {each.name: each.label for each in self.new if question.everything}
         widest = max(shift.size for shift in shifts)
+        title = "event" if all(shift.sd is None for shift in shifts) else "answer"
         cells = [
             (
                 settings_text(shift.assignment)
@@ -259,7 +260,11 @@ class DiffReport:
             )
             for shift in shifts[:_MOST_SHIFTS]
         ]
-        named = [Column("event", "text", "bold"), LABEL, Column("given", "text", "dim")]
+        named = [
+            Column(title, "text", "bold"),
+            LABEL,
+            Column("given", "text", "dim"),
+        ]
         yield Table([*named, *_FIGURES, BAR], cells)
         noun = "variable" if question.everything else "event"
         yield from omitted(len(shifts) - _MOST_SHIFTS, noun, _ALL)
@@ -279,7 +284,8 @@ def _lone_rows(verb: str, tables: Sequence[LoneRows]) -> Iterator[Block]:
 def _firsts(shifts: Iterable[Shift]) -> list[Shift]:
     firsts: dict[tuple[object, ...], Shift] = {}
     for shift in shifts:
-        firsts.setdefault((*shift.assignment, *shift.given.items()), shift)
+        subject = shift.assignment if shift.sd is None else shift.assignment.items()
+        firsts.setdefault((*subject, *shift.given.items()), shift)
     return list(firsts.values())
 
 

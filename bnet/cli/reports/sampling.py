@@ -8,7 +8,7 @@ from itertools import chain
 from bnet import Answer, Network, Probability, Question
 from bnet.cli.render import BLANK, Block, Column, Heading, Report, Table, Text, figures
 from bnet.cli.reports import picked, query as query_reports, remark
-from bnet.inference.answers import AnyAnswer, Draw, FirstSamples, Sampled, from_log
+from bnet.inference.answers import AnyAnswer, FirstSamples, Sampled, ShownSample, from_log
 from bnet.inference.methods import METHODS
 from bnet.text import amount, count, listing
 
@@ -128,7 +128,7 @@ def _working(answer: Answer, working: FirstSamples) -> Iterator[Block]:
         yield remark(f"Not worked: {count(hidden, 'draw')} within gates too wide for one table.")
 
 
-def _samples(answer: Answer, samples: Sequence[Draw]) -> Iterator[Block]:
+def _samples(answer: Answer, samples: Sequence[ShownSample]) -> Iterator[Block]:
     title, verdict = _VERDICTS.get(answer.method, ("", lambda _: ""))
     verdicts = list(map(verdict, samples))
     names = _fitting(answer.question, samples, _ROOM - max(map(len, verdicts)))
@@ -142,7 +142,7 @@ def _samples(answer: Answer, samples: Sequence[Draw]) -> Iterator[Block]:
         yield remark(f"Not shown: {count(rest, 'more variable')}.")
 
 
-def _fitting(question: Question, samples: Sequence[Draw], room: int) -> list[str]:
+def _fitting(question: Question, samples: Sequence[ShownSample], room: int) -> list[str]:
     """As many variables as fit on a line, with a place first for those that the question names."""
     drawn = samples[0].assignment
     stated = (each.variable for each in question.events + question.findings)
@@ -164,7 +164,7 @@ def _chains(working: FirstSamples) -> Iterator[Block]:
     yield Text(f"The {count(working.chains, 'chain')} {start}. The first goes on:")
 
 
-def _weight(sample: Draw) -> str:
+def _weight(sample: ShownSample) -> str:
     def shown(log: float) -> str:
         return figures.precise(*from_log(log))
 
@@ -174,11 +174,11 @@ def _weight(sample: Draw) -> str:
     return total
 
 
-def _fate(sample: Draw) -> str:
+def _fate(sample: ShownSample) -> str:
     return "rejected" if -math.inf in sample.log_factors else "kept"
 
 
-_VERDICTS: dict[str, tuple[str, Callable[[Draw], str]]] = {
+_VERDICTS: dict[str, tuple[str, Callable[[ShownSample], str]]] = {
     "lw": ("weight", _weight),
     "rejection": ("", _fate),
 }

@@ -11,7 +11,7 @@ from bnet.engine.reduce import Problem
 from bnet.engine.run import run
 from bnet.inference.answers import Step
 from bnet.inference.approximate.blocking import GibbsBlock
-from bnet.inference.textbook.steps import Term
+from bnet.inference.textbook.steps import NamedFactor
 from bnet.inference.textbook.task import Task
 
 _MOST_SETTINGS = 256  # of a block, for all of them to be listed
@@ -30,7 +30,7 @@ class Candidate:
 class Redrawn(Step):
     drawn: Mapping[str, str]
     blanket: Mapping[str, str]
-    terms: list[Term]
+    terms: list[NamedFactor]
     candidates: list[Candidate]  # those above 0; unless `complete`, only the one drawn
     complete: bool
 

@@ -46,7 +46,7 @@ def portions(total: int, most: int) -> Iterator[int]:
     return (min(most, total - done) for done in range(0, total, most))
 
 
-class Forward:
+class ForwardSampler:
     """Draws the `names`, parents first. Any other parents must be in the cases already.
 
     A variable with `evidence` is drawn from its row times the evidence. The sum of that product
@@ -130,7 +130,7 @@ def draw_cases(
         add_continuous = drawer(cast("Integrated", changed))
         changed = changed.with_variables(each for each in changed if each.name in network)
     known, changed = [name for name in reduced.states if name in network], changed.decomposed
-    forward = Forward(changed, changed.variables.keys() - known, {})
+    forward = ForwardSampler(changed, changed.variables.keys() - known, {})
 
     def draw(count: int, rng: np.random.Generator) -> Cases:
         drawn = reduced.restored(posterior.draw(count, rng), count)

@@ -16,11 +16,11 @@ from bnet.engine.reduce import Problem
 from bnet.engine.traceback import Posterior
 from bnet.errors import LimitError
 from bnet.factors.indexing import Cases
-from bnet.inference.answers import Draw, FirstSamples
+from bnet.inference.answers import FirstSamples, ShownSample
 from bnet.inference.approximate import pilot
 from bnet.inference.approximate.blocking import BlockUpdate, SingleUpdate, choose_blocks, update_for
 from bnet.inference.approximate.conditional import Redrawn, redrawn
-from bnet.inference.approximate.forward import Forward
+from bnet.inference.approximate.forward import ForwardSampler
 from bnet.inference.approximate.sampler import SHOWN, Sampler
 from bnet.inference.approximate.tally import Figures, GroupedTally
 from bnet.inference.compile import compile_problem
@@ -40,7 +40,7 @@ class Gibbs(Sampler):
         super().__post_init__()
         network, budget = self.network, self.budget
         self.reduced = compile_problem(network, (), self.evidence)
-        self.forward = Forward(network, self.names.keys() - self.reduced.states.keys(), {})
+        self.forward = ForwardSampler(network, self.names.keys() - self.reduced.states.keys(), {})
         self.chains = min(_MOST_CHAINS, max(self.block // 8 // _GROUPS, 1) * _GROUPS)
         self.block -= self.block % self.chains
         self.blocks = list(choose_blocks(self.reduced.problem, self.chains, budget.max_memory))
@@ -81,7 +81,7 @@ class Gibbs(Sampler):
 
     def working(self) -> FirstSamples:
         shown = min(map(len, self.first.values()), default=0)
-        samples = [*map(Draw, self.shown(shown))]
+        samples = [*map(ShownSample, self.shown(shown))]
         rank = self.network.dag.rank
         named = (filterfalse(gate_of, block.sizes) for block in self.blocks)
         blocks = [tuple(sorted(names, key=rank.__getitem__)) for names in named]
@@ -114,7 +114,7 @@ class Gibbs(Sampler):
         """
         network, rng, third = self.network, self.rng, self.chains // 3
         prior: Cases = {}
-        Forward(network, self.reduced.states, self.evidence).draw(prior, third, rng)
+        ForwardSampler(network, self.reduced.states, self.evidence).draw(prior, third, rng)
         tilted, log_masses = pilot.tilted(network, self.evidence, rng)
         masses = np.exp(log_masses - max(log_masses.max(), -1e300)) + 1e-300
         picked = rng.choice(len(masses), third, p=masses / masses.sum())

@@ -21,7 +21,7 @@ from bnet.errors import LimitError
 from bnet.factors.factor import log
 from bnet.factors.indexing import Array, Cases, flat_index
 from bnet.inference.approximate.blocking import choose_blocks, update_for
-from bnet.inference.approximate.forward import Forward, block_size
+from bnet.inference.approximate.forward import ForwardSampler, block_size
 from bnet.inference.compile import compile_problem
 from bnet.model.cpd import Tabular
 from bnet.model.evidence import Evidence
@@ -55,7 +55,7 @@ def tilted(
     )
     cases: Cases = {}
     count = min(_PILOT_SIZE, block_size(len(proposal)))
-    log_masses = Forward(proposal, lambdas, evidence).draw(cases, count, rng) - np.log(count)
+    log_masses = ForwardSampler(proposal, lambdas, evidence).draw(cases, count, rng) - np.log(count)
     for name in lambdas:
         cells = flat_index(cases, network.dag.family(name), network.sizes, count)
         ratios = network[name].table / np.maximum(proposal[name].table, 1e-300)

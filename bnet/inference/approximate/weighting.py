@@ -11,9 +11,9 @@ import numpy as np
 
 from bnet.factors.factor import log_sum
 from bnet.factors.indexing import Array, Cases
-from bnet.inference.answers import Draw, FirstSamples
+from bnet.inference.answers import FirstSamples, ShownSample
 from bnet.inference.approximate import pilot
-from bnet.inference.approximate.forward import Forward
+from bnet.inference.approximate.forward import ForwardSampler
 from bnet.inference.approximate.pilot import MOVE_SIZE, PilotSamples
 from bnet.inference.approximate.sampler import SHOWN, Sampler, TooRareError
 from bnet.inference.approximate.tally import Figures, WeightedTally
@@ -40,7 +40,7 @@ class _Independent(Sampler):
 
     def _working(self, log_factors: list[Array]) -> FirstSamples:
         drawn = enumerate(self.shown(len(self.first_logs)))
-        draws = [Draw(each, [f.item(i) for f in log_factors]) for i, each in drawn]
+        draws = [ShownSample(each, [f.item(i) for f in log_factors]) for i, each in drawn]
         return FirstSamples(draws)
 
 
@@ -48,8 +48,8 @@ class Rejection(_Independent):
     """Rejection sampling. A likelihood is the chance that a sample is kept."""
 
     @cached_property
-    def forward(self) -> Forward:
-        return Forward(self.network, self.names, {})
+    def forward(self) -> ForwardSampler:
+        return ForwardSampler(self.network, self.names, {})
 
     def draw(self, count: int) -> None:
         cases: Cases = {}
@@ -73,8 +73,8 @@ class LikelihoodWeighting(_Independent):
     """Likelihood weighting. Without findings, this is forward sampling."""
 
     @cached_property
-    def forward(self) -> Forward:
-        return Forward(self.network, self.names, self.evidence)
+    def forward(self) -> ForwardSampler:
+        return ForwardSampler(self.network, self.names, self.evidence)
 
     def draw(self, count: int) -> None:
         cases: Cases = {}

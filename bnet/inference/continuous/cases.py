@@ -1,6 +1,6 @@
 """Posteriors for the rows of a data set, in a network with continuous variables."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from bnet.budget import Budget
-from bnet.engine.gaussian import GaussianPosterior
 from bnet.errors import ImpossibleError
 from bnet.factors.factor import CASES, ByCase, Factor
 from bnet.factors.indexing import Array, Indices, groups, slices
@@ -18,14 +17,16 @@ from bnet.factors.semiring import TRUSTED
 from bnet.inference.batch import BatchPlan, indicator
 from bnet.inference.compile import cpts_for
 from bnet.inference.continuous.integration import Integrated, with_most_atoms
-from bnet.inference.continuous.parts import Part, Parts, check_price
+from bnet.inference.continuous.parts import Parts, check_price
+from bnet.inference.continuous.rows import kinds_of, solve_clusters, solve_rows
 from bnet.inference.exact import Engine
 from bnet.model.evidence import with_findings
 from bnet.model.network import Network
 from bnet.model.question import Finding
 
 _ENTRIES_AT_ONCE = 2**21
-_SECONDS_A_PATTERN = 1e-3  # to set up rows that lack the same cells, and a tenth for each part
+_SECONDS_A_PATTERN = 1e-3  # to set up rows that lack the same cells, and a tenth for each variable
+_SECONDS_A_GAP, _SECONDS_AN_ENTRY = 5e-5, 3e-8  # by clusters; an entry is a variable in a setting
 
 
 class MixedSolver:
@@ -52,16 +53,16 @@ class MixedSolver:
         return answers
 
     def _batches(self, rows: Array) -> Iterator[tuple["_Batch", Indices]]:
-        """All rows together, or else those with the same gaps: a value parts the network."""
+        """All rows together, as one or by their clusters of gaps; or those with the same gaps."""
         continuous = np.array([name in self.network.continuous for name in self.observed], bool)
         gaps = np.where(continuous[:, None], np.isnan(rows), rows < 0)
         whole, kinds = _Batch(self, gaps), kinds_of(np.packbits(gaps, axis=0), rows.shape[1])
-        apart = (kinds.max() + 1) * _SECONDS_A_PATTERN * (1 + len(whole.observed) / 10)
-        if not kinds.any() or whole.seconds * len(kinds) < apart:
+        together, by_patterns, by_clusters = whole.prices(gaps, patterns := kinds.max() + 1)
+        if patterns > 1 and by_patterns < min(together, by_clusters):
+            yield from ((_Batch(self, gaps[:, rows[:1]]), rows) for _, rows in groups(kinds))
+        else:
+            whole.by_clusters = patterns > 1 and by_clusters < together
             yield whole, np.arange(len(kinds))
-            return
-        for _, chosen in groups(kinds):
-            yield _Batch(self, gaps[:, chosen[:1]]), chosen
 
 
 class _Batch:
@@ -79,18 +80,24 @@ class _Batch:
         parts = Parts(network, dict.fromkeys(known), self.complete.keys() - continuous, partial)
         self.observed = parts.observed
         self.asked = [*parts.for_targets([name for name in solver.targets if name in continuous])]
+        self.parts, self.by_clusters = self.observed + self.asked, False
         self.discrete = [name for name in seen if name not in continuous]
         self.scopes = [part.scope for part in self.asked]
         self.scopes += [(name,) for name in solver.targets if name not in continuous]
 
-    @property
-    def seconds(self) -> float:
-        """For each row, at worst."""
-        return sum(part.seconds - part.plan.overhead for part in self.observed + self.asked)
+    def prices(self, gaps: Any, patterns: int) -> tuple[float, float, float]:
+        """Roughly the seconds for some rows: together, by patterns of gaps, and by clusters."""
+        rows, names = gaps.shape[1], [name for part in self.parts for name in part.names]
+        together = rows * sum(part.seconds - part.plan.overhead for part in self.parts)
+        unknown = gaps.sum() + rows * len({*names}.difference(self.solver.observed))
+        entries = rows * sum(len(part.names) * min(part.settings, 1e200) for part in self.parts)
+        by_clusters = unknown * _SECONDS_A_GAP + entries * _SECONDS_AN_ENTRY
+        by_clusters += len(names) * _SECONDS_A_PATTERN / 3
+        return together, patterns * _SECONDS_A_PATTERN * (1 + len(names) / 10), by_clusters
 
     def blocks(self, count: int) -> Iterator[slice]:
         """Plan for so many rows, and cut them into blocks."""
-        network, parts = self.network, self.observed + self.asked
+        network, parts = self.network, self.parts
         check_price(parts, self.solver.budget)
         needed = [
             *self.discrete,
@@ -119,8 +126,9 @@ class _Batch:
         cells: dict[str, Any] = dict(zip(self.solver.observed, rows, strict=True))
         cells |= {name: cells[name].astype(np.intp) for name in self.discrete}
         log_evidence, doubtful, densities = np.zeros(count), np.zeros(count, bool), []
+        solve = solve_clusters if self.by_clusters else solve_rows
         for part in self.observed:
-            found = solve_rows(part, cells, count)
+            found = solve(part, cells, count)
             logs = with_most_atoms(found.log_density, found.atoms, axis=1)
             doubtful |= (logs != found.log_density).any(axis=1)
             log_evidence += (top := logs.max(axis=1))
@@ -140,7 +148,7 @@ class _Batch:
             scope[0]: x for scope, x in [*zip(self.scopes, weights, strict=True)][len(self.asked) :]
         }
         for part, own in zip(self.asked, weights, strict=False):
-            _, _, means, sds = solve_rows(part, cells, count)
+            _, _, means, sds = solve(part, cells, count)
             both = np.array(moments(own.T[:, None], means.mT, sds.mT))
             lines.update(zip(part.targets, both.transpose(2, 0, 1), strict=True))
         answers = np.vstack(
@@ -165,42 +173,3 @@ class _Batch:
         marginals, mixtures = network.posteriors(targets, network.evidence)
         lines = (marginals[name] if name in marginals else mixtures[name][:2] for name in targets)
         return np.hstack([*lines, network.log_evidence()])
-
-
-def kinds_of(lines: Any, count: int) -> Indices:
-    """For each of [line, row], a number from 0 that equal rows share."""
-    kinds = np.zeros(count, np.intp)
-    for line in lines:
-        if line.min() < line.max():
-            kinds = np.unique(kinds * (int(line.max()) + 1) + line, return_inverse=True)[1]
-    return kinds
-
-
-def solve_rows(
-    part: Part, cells: Mapping[str, Any], count: int, rng: np.random.Generator | None = None
-) -> GaussianPosterior:
-    """Each array is [row, setting], and then for means and sds [target].
-
-    Rows with the same states and gaps share all but their means. Such groups are solved together
-    with those of about their size, each filled up with copies of its last row.
-    """
-    fixed, findings = part.inputs
-    gaps = [np.isnan(cells[name]) for name in findings if name not in part.parts.known]
-    kinds = kinds_of([*(cells[name] for name in fixed), *gaps], count)
-    order, sizes = kinds.argsort(kind="stable"), np.bincount(kinds)
-    starts, classes = sizes.cumsum() - sizes, np.ceil(np.log2(sizes))
-    shapes = [(count, part.settings)] * 2 + [(count, part.settings, len(part.targets))] * 2
-    whole = GaussianPosterior(*map(np.empty, shapes))
-    for chosen in (np.flatnonzero(classes == each) for each in np.unique(classes)):
-        within = np.minimum(np.arange(sizes[chosen].max()), sizes[chosen, None] - 1)
-        rows = order[starts[chosen, None] + within]
-        states = {name: cells[name][rows[:, 0]].astype(np.intp) for name in fixed}
-        found = part.solve(
-            states, {name: cells[name][rows] for name in findings}, rows.shape, rng=rng
-        )
-        density, atoms, means, sds = (
-            x.reshape(len(rows), part.settings, *x.shape[1:]) for x in found
-        )
-        whole.log_density[rows], whole.atoms[rows] = density.mT, atoms[:, None]
-        whole.means[rows], whole.sds[rows] = means.transpose(0, 3, 1, 2), sds[:, None]
-    return whole

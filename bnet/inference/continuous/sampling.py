@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from bnet.inference.continuous.cases import solve_rows
 from bnet.inference.continuous.integration import Integrated
 from bnet.inference.continuous.parts import Part, Parts, check_finite, check_price, regression
+from bnet.inference.continuous.rows import solve_rows
 
 
 def drawer(network: Integrated) -> Callable[[dict[str, Any], int, np.random.Generator], None]:

@@ -18,7 +18,7 @@ from bnet.graph.triangulation import find_order
 from bnet.inference.answers import Step
 from bnet.inference.textbook import counting
 from bnet.inference.textbook.counting import Operations
-from bnet.inference.textbook.steps import Cost, Term, Working
+from bnet.inference.textbook.steps import Cost, NamedFactor, Working
 from bnet.inference.textbook.task import Task
 from bnet.model.question import variable_text
 from bnet.text import count
@@ -29,18 +29,18 @@ _TIED = 1e-9  # logarithms that differ by less count as equal
 @dataclass(frozen=True)
 class Eliminated(Step):
     variable: str
-    joined: list[Term]
+    joined: list[NamedFactor]
     entries: int  # of their product
-    result: Term
+    result: NamedFactor
     barren: bool
 
 
 @dataclass(frozen=True)
 class Maximised(Step):
     variable: str
-    joined: list[Term]
+    joined: list[NamedFactor]
     entries: int  # of their product
-    result: Term
+    result: NamedFactor
     argmax: Indices  # the state that attains each entry of the result
 
 
@@ -59,7 +59,7 @@ class Traced(Step):
 class Multiplied(Step):
     """The product of the factors that are left."""
 
-    terms: list[Term]
+    terms: list[NamedFactor]
     result: Factor
 
 
@@ -82,7 +82,7 @@ def eliminate(task: Task) -> Working[list[Factor]]:
     yield task.factorised(terms, order[::-1])
     relevant = task.network.dag.ancestors([*task.targets, *task.evidence])
 
-    buckets: list[list[Term]] = [[] for _ in range(len(order) + 1)]
+    buckets: list[list[NamedFactor]] = [[] for _ in range(len(order) + 1)]
     for term in terms:
         buckets[counting.position(term.factor.scope, ranks)].append(term)
     maxima: list[Maximised] = []
@@ -93,11 +93,11 @@ def eliminate(task: Task) -> Working[list[Factor]]:
         name = f"f{rank + 1}", tuple(map(variable_text, scope)), ()
         if variable in task.preferred:
             maximum, argmax = _max_out(table, variable, scope, task.preferred[variable])
-            new = Term(*name, maximum)
+            new = NamedFactor(*name, maximum)
             maxima.append(Maximised(variable, joined, table.logs.size, new, argmax))
             yield maxima[-1]
         else:
-            new = Term(*name, table.marginal(scope))
+            new = NamedFactor(*name, table.marginal(scope))
             yield Eliminated(variable, joined, table.logs.size, new, variable not in relevant)
         buckets[counting.position(scope, ranks)].append(new)
     result = product(term.factor for term in buckets[-1]).marginal(() if maxima else task.targets)
@@ -125,7 +125,7 @@ def _trace_back(maxima: Sequence[Maximised]) -> Working[None]:
         yield Traced(step.variable, step.result.symbol, given, state, tied)
 
 
-def _plan(task: Task, terms: list[Term]) -> Working[Summary]:
+def _plan(task: Task, terms: list[NamedFactor]) -> Working[Summary]:
     """Complete the order, and price it."""
     scopes, hidden = [term.factor.scope for term in terms], set(task.hidden)
     sizes = {name: n for name, n in task.network.sizes.items() if name not in task.observed}

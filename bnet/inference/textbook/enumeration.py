@@ -17,7 +17,7 @@ from bnet.graph.triangulation import find_order
 from bnet.inference.answers import Step
 from bnet.inference.textbook import counting
 from bnet.inference.textbook.counting import Operations
-from bnet.inference.textbook.steps import Cost, Term, Working
+from bnet.inference.textbook.steps import Cost, NamedFactor, Working
 from bnet.inference.textbook.task import Task
 from bnet.text import count
 
@@ -41,7 +41,7 @@ class Enumerated(Step):
     """`levels` has the factors before the first sum, then those just inside each sum."""
 
     hidden: Sequence[str]
-    levels: list[list[Term]]
+    levels: list[list[NamedFactor]]
     trees: list[Branch]  # one for each setting of the targets, unless abridged
     result: Factor
 
@@ -59,7 +59,7 @@ def enumerate_all(task: Task) -> Working[list[Factor]]:
     terms = task.terms(task.observed)
     hidden = _nesting(task, terms)
     inside_out = counting.ranked(reversed(hidden))
-    levels: list[list[Term]] = [[] for _ in range(len(hidden) + 1)]
+    levels: list[list[NamedFactor]] = [[] for _ in range(len(hidden) + 1)]
     for term in terms:
         levels[-1 - counting.position(term.factor.scope, inside_out)].append(term)
     answers, states = task.network.entries(targets), [sizes[name] for name in hidden]
@@ -91,7 +91,7 @@ def enumerate_all(task: Task) -> Working[list[Factor]]:
     return [result]
 
 
-def _nesting(task: Task, terms: list[Term]) -> list[str]:
+def _nesting(task: Task, terms: list[NamedFactor]) -> list[str]:
     """The sums from the outside in: as the order says, and then parents before children."""
     order = [*task.order, *task.hidden]
     if task.heuristic:  # what it would eliminate first is summed innermost

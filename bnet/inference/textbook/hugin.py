@@ -15,7 +15,7 @@ from bnet.factors.factor import Factor, Scope, product
 from bnet.graph.dag import Dag
 from bnet.graph.junction_tree import JunctionTree, Separator, junction_tree
 from bnet.inference.answers import Step
-from bnet.inference.textbook.steps import Cost, Term, Totalled, Working
+from bnet.inference.textbook.steps import Cost, NamedFactor, Totalled, Working
 from bnet.inference.textbook.task import Task
 from bnet.model.evidence import Evidence
 from bnet.text import amount
@@ -32,7 +32,7 @@ class Initialised(Step):
     """A clique's potential: 1, times the CPTs that are at home in it, then times its findings."""
 
     clique: int
-    terms: list[Term]
+    terms: list[NamedFactor]
     table: Factor
     findings: list[str]
     entered: Factor
@@ -120,7 +120,7 @@ def propagate(task: Task, tree: JunctionTree) -> Working[Calibration]:
 
 def _initialise(task: Task, tree: JunctionTree) -> Working[list[Factor]]:
     network = task.network
-    residents: list[dict[str, Term]] = [{} for _ in tree.cliques]
+    residents: list[dict[str, NamedFactor]] = [{} for _ in tree.cliques]
     for name, term in zip(network.dag.order, task.terms({}), strict=False):
         residents[tree.homes[name]][name] = term
     cliques = []

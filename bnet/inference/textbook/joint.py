@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from bnet.factors.factor import Factor, product
 from bnet.inference.answers import Step
-from bnet.inference.textbook.steps import Cost, Term, Working
+from bnet.inference.textbook.steps import Cost, NamedFactor, Working
 from bnet.inference.textbook.task import Task
 from bnet.text import count
 
 
 @dataclass(frozen=True)
 class JointTable(Step):
-    terms: list[Term]
+    terms: list[NamedFactor]
     table: Factor
 
 

@@ -32,7 +32,7 @@ def finish(working: Working[T], on_step: Callable[[Step], None] = lambda _: None
 
 
 @dataclass(frozen=True)
-class Term:
+class NamedFactor:
     """A factor with its name in a formula: P(C | F=yes), a finding's λ(X), or a new f1(A, C)."""
 
     symbol: str
@@ -76,8 +76,8 @@ class Dropped(Step):
 class Factorised(Step):
     """The joint distribution as a product, and the same with the findings substituted."""
 
-    terms: Sequence[Term]
-    substituted: Sequence[Term]
+    terms: Sequence[NamedFactor]
+    substituted: Sequence[NamedFactor]
     hidden: Sequence[str]  # to be summed or maxed out, from the outermost to the innermost
     kept: Sequence[str]  # named in the order, but asked for or observed
 

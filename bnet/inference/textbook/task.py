@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from bnet.factors.factor import Factor, Scope
-from bnet.inference.textbook.steps import Dropped, Factorised, Term, Working
+from bnet.inference.textbook.steps import Dropped, Factorised, NamedFactor, Working
 from bnet.model.evidence import Evidence
 from bnet.model.network import Network
 from bnet.model.question import Finding, variable_text
@@ -57,7 +57,7 @@ class Task:
         yield Dropped([name for name in network.variables if name not in needed])
         return replace(self, network=Network(each for each in network if each.name in needed))
 
-    def terms(self, observed: Mapping[str, int], owners: Sequence[str] = ()) -> list[Term]:
+    def terms(self, observed: Mapping[str, int], owners: Sequence[str] = ()) -> list[NamedFactor]:
         """Each CPT, or those of `owners`, with some states substituted; then each other finding."""
         network = self.network
 
@@ -70,17 +70,17 @@ class Task:
             )
 
         tables = [
-            Term("P", written([v.name]), written(v.parents), table.restrict(observed))
+            NamedFactor("P", written([v.name]), written(v.parents), table.restrict(observed))
             for v in map(network.__getitem__, owners or network.dag.order)
             for table in [network.factor(v.name)]
         ]
         return tables + [
-            Term("λ", written([name]), (), likelihood)
+            NamedFactor("λ", written([name]), (), likelihood)
             for name, likelihood in self.likelihoods.items()
             if name not in self.observed
         ]
 
-    def factorised(self, substituted: list[Term], hidden: Sequence[str]) -> Factorised:
+    def factorised(self, substituted: list[NamedFactor], hidden: Sequence[str]) -> Factorised:
         summed = set(hidden)
         kept = [name for name in self.order if name not in summed]
         return Factorised(self.terms({})[: len(self.network)], substituted, hidden, kept)

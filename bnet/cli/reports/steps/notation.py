@@ -11,7 +11,7 @@ from bnet.cli.render import Column, Math, Sub, Table, Text, figures, span
 from bnet.factors.factor import Factor
 from bnet.factors.indexing import Array
 from bnet.inference.answers import from_log
-from bnet.inference.textbook.steps import Term
+from bnet.inference.textbook.steps import NamedFactor
 from bnet.model.question import Finding, state_text, variable_text
 from bnet.text import amount, scientific
 
@@ -44,14 +44,14 @@ def names(variables: Sequence[str], most: int = MOST_TERMS) -> Math:
     return joined(map(variable_text, variables), ", ", len(variables), most)
 
 
-def term(each: Term) -> Math:
+def term(each: NamedFactor) -> Math:
     letter, index = each.symbol[0], each.symbol[1:]
     given = f" | {', '.join(each.given)}" if each.given else ""
     arguments = f"({', '.join(each.head)}{given})" if each.head else ""
     return Math(letter, *[Sub(index)] * bool(index), arguments)
 
 
-def product(terms: Sequence[Term]) -> Math:
+def product(terms: Sequence[NamedFactor]) -> Math:
     return joined(map(term, terms), " ", len(terms)) or Math("1")
 
 

@@ -74,10 +74,19 @@ def _blocks(
     for kind in kinds:
         yield from [Heading(_TITLES[kind]), Text(Math(*_FORMULAS[kind]))]
         yield _table(messages[:shown], findings, kind)
+        yield from [_best_path(messages, total)] * (kind == "viterbi")
         yield BLANK
     yield Text(Math("P(e) = ", figures.precise(*from_log(total)), f", and ln P(e) = {total:.6g}"))
     yield from omitted(len(messages) - shown, "step", "--format csv has them all")
     yield from [remark(f"That is the first of {sequences:,} sequences.")] * (sequences > 1)
+
+
+def _best_path(messages: Sequence[Messages], log_evidence: float) -> Text:
+    first, last = messages[0].log_scale, float(messages[-1].viterbi[messages[-1].best])
+    logs = first, last, first + last, first + last - log_evidence
+    scale, best, joint, posterior = (figures.precise(*from_log(min(x, 0))) for x in logs)
+    product = Math(f"P(path, e) = {scale} × {best} = {joint}")
+    return Text(product, ", and ", Math(f"P(path | e) = {posterior}"))
 
 
 def _table(messages: Sequence[Messages], findings: Sequence[dict[str, str]], kind: str) -> Table:
