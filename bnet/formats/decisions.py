@@ -39,14 +39,11 @@ def fill_keyed(
     draft: Draft, family: Family, keyed: Sequence[KeyedRow], default: KeyedRow | None
 ) -> None:
     """Give a utility its numbers from rows, whose keys may hold `*` for any state."""
-    indices = [{"*": -1} | {s: i for i, s in enumerate(each.states)} for each in family.parents]
+    indices = rows.with_stars(family)
     wide = [len(each.states) > 1 for each in family.parents]
     table = np.full([len(each.states) for each in family.parents if each.states[1:]], np.nan)
     for row in [*keyed, *filter(None, [default])]:
-        key, typed = (
-            f"({listing(row.key, 40)})" if row.key else "'default'",
-            numbers.words(row.text),
-        )
+        key, typed = row.title, numbers.words(row.text)
         problem = None if row is default else rows.key_problem(family, row.key, indices)
         if len(typed) != 1 and not problem:
             problem = numbers.stray_word(typed) or f"has {count(len(typed), 'number')}, not one"
@@ -74,11 +71,7 @@ def fill_formula(draft: Draft, family: Family, text: str, at: int) -> None:
     except ExpressionError as error:
         problem = f"in the formula of {family.child.name}, {error}"
         return draft.table_fault(family.child.name, at + error.at, problem)
-    if midpoints:
-        intervals = f"the intervals of {listing(midpoints)}"
-        draft.notes.append(
-            f"the formula of {family.child.name} takes {intervals} at their midpoints"
-        )
+    draft.note_midpoints(family.child.name, midpoints)
     sizes = [len(each.states) for each in parents]
     values = ex.evaluate(expression, all_settings(sizes))
     return _give(draft, family, np.broadcast_to(values, [n for n in sizes if n > 1]), at, pieces)

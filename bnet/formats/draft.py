@@ -21,7 +21,7 @@ from bnet.model.network import MAX_VARIABLES, discrete_child
 from bnet.model.variable import Variable
 from bnet.names import Suggestions, suggestion
 from bnet.source import Source, undecoded
-from bnet.text import amount, count, repeated
+from bnet.text import amount, count, listing, repeated
 
 FirstParent: TypeAlias = Literal["fastest", "slowest", "agrum", "pgmpy"]
 NO_TABLE = "has no table; give its probabilities"  # the one fault that a bare graph may have
@@ -192,6 +192,11 @@ class Draft:
     def table_fault(self, name: str, at: int, message: str) -> None:
         self.faults.append(Fault(at, message, name))
         self.invalid.add(name)
+
+    def note_midpoints(self, name: str, parents: Sequence[str]) -> None:
+        if parents:
+            intervals = f"the intervals of {listing(parents)}"
+            self.notes.append(f"the formula of {name} takes {intervals} at their midpoints")
 
     def refuse(self, name: str, kind: str, at: int) -> None:
         """Note a node of a kind that bnet does not read."""

@@ -41,11 +41,7 @@ def fill_rule(draft: Draft, family: Family, statement: str, at: int) -> None:
     try:
         if kind == "formula":
             family.gate = formula = read_formula(text, child, parents)
-            if formula.midpoints:
-                intervals = f"the intervals of {listing(formula.midpoints)}"
-                draft.notes.append(
-                    f"the formula of {child.name} takes {intervals} at their midpoints"
-                )
+            draft.note_midpoints(child.name, formula.midpoints)
         else:
             family.gate = _NoisyReader(kind, text, child, parents).gate()
     except ExpressionError as error:
@@ -149,7 +145,7 @@ def fill_rules(
 ) -> None:
     """Give a family rows whose keys may hold `*`, for any state."""
     name, sizes = family.child.name, [len(parent.states) for parent in family.parents]
-    indices = [{"*": -1} | {s: i for i, s in enumerate(each.states)} for each in family.parents]
+    indices = rows.with_stars(family)
     typed, faults = [*keyed, *[default] * bool(default)], len(draft.faults)
     values, problems = numbers.parse(
         [each.text for each in typed if each], len(family.child.states)
@@ -158,7 +154,7 @@ def fill_rules(
         if (row is not default and (problem := rows.key_problem(family, row.key, indices))) or (
             problem := problems.get(row.text)
         ):
-            draft.table_fault(name, row.at, f"the row {_key(row)} of {name} {problem}")
+            draft.table_fault(name, row.at, f"the row {row.title} of {name} {problem}")
     if len(draft.faults) > faults:
         return
     settings = ([*map(dict.__getitem__, indices, row.key)] for row in keyed)
@@ -166,7 +162,7 @@ def fill_rules(
     for a, b in overlaps(patterns):
         if not np.allclose(values[a], values[b], rtol=1e-12, atol=0):
             both = _given(family, sorted({*patterns[a], *patterns[b]}))
-            problem = f"the rows {_key(keyed[a])} and {_key(keyed[b])} both cover {both}"
+            problem = f"the rows {keyed[a].title} and {keyed[b].title} both cover {both}"
             draft.table_fault(name, keyed[b].at, f"{problem}, and disagree; narrow one of them")
             return
     try:
@@ -178,10 +174,6 @@ def fill_rules(
     else:
         problem = f"there is no row for {_given(family, gap)}; add it, or a 'default' row"
         draft.table_fault(name, family.at, problem)
-
-
-def _key(row: KeyedRow) -> str:
-    return f"({listing(row.key, 40)})" if row.key else "'default'"
 
 
 def _given(family: Family, pattern: Sequence[tuple[int, int]]) -> str:

@@ -18,6 +18,15 @@ class KeyedRow(NamedTuple):
     text: str
     at: int
 
+    @property
+    def title(self) -> str:
+        return f"({listing(self.key, 40)})" if self.key else "'default'"
+
+
+def with_stars(family: Family) -> list[dict[str, int]]:
+    """For each parent the index of each state, and -1 for `*` unless that is one."""
+    return [{"*": -1} | {s: i for i, s in enumerate(each.states)} for each in family.parents]
+
 
 def fill_flat(
     draft: Draft, family: Family, text: str, at: int, *, child_slowest: bool = False
