@@ -17,6 +17,7 @@ from bnet.data.numbers import DecimalMark
 from bnet.data.tally import Tally
 from bnet.factors.indexing import Array, Indices, Mask, code_type
 from bnet.inference.answers import atom_remark
+from bnet.inference.batch import answer_lines
 from bnet.inference.cases import case_solver
 from bnet.model.network import Network
 from bnet.text import printable
@@ -70,7 +71,7 @@ class Scoring:
         states = max([network.sizes[name] for name in self.observed], default=1)
         kind = float if network.continuous else code_type(states)
         self._known: Indices = np.zeros((0, len(self.observed)), kind)
-        self._lines = {name: len(network[name].states) or 2 for name in targets}
+        self._lines = {name: answer_lines(network[name]) for name in targets}
         self._answers: Array = np.zeros((sum(self._lines.values()) + 1, 0))
 
     def _titles(self, target: str) -> list[str]:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from bnet.errors import check_type, require
-from bnet.factors.indexing import Cases, case_count
+from bnet.factors.indexing import Cases, case_count, slices
 from bnet.saving import check_output, saving
 from bnet.source import FilePath
 from bnet.text import spreadsheet_safe
@@ -127,10 +127,10 @@ class _Lines:
     def of(self, cases: Cases) -> Iterator[bytes]:
         count = case_count(cases)
         step = max(_CHUNK // self.line.itemsize, min(len(self.cells), 256), 1)
-        for start in range(0, count, step):
-            lines = np.empty(min(step, count - start), self.line)
+        for rows in slices(count, step):
+            lines = np.empty(rows.stop - rows.start, self.line)
             for field, (name, cells) in zip(self.line.names or (), self.cells.items(), strict=True):
-                column = cases[name][start : start + step]
+                column = cases[name][rows]
                 lines[field] = (
                     _numbers(column, cells) if column.dtype == float else cells.take(column)
                 )

@@ -16,11 +16,10 @@ from typing import NamedTuple
 
 from bnet.engine.reduce import Problem
 from bnet.factors.factor import Scope
-from bnet.graph.triangulation import MAX_MOVES, MOST_SEARCHED, find_order
+from bnet.graph.triangulation import INFEASIBLE, MAX_MOVES, MOST_SEARCHED, find_order
 
 _FIRST_MOVES = 10  # for each factor
 _ENTRIES_A_MOVE = 500  # to justify it
-_INFEASIBLE = 1e15
 
 
 class Contraction(NamedTuple):
@@ -147,14 +146,14 @@ def _searched(
 def improved(plan: Plan, max_moves: int, effort: float = 1) -> Plan:
     """Anneal a plan's tree ever more slowly, for as long as its cost justifies."""
     moves, spent, tree, random = _FIRST_MOVES * plan.inputs, 0, None, Random(max_moves)
-    entries = min(plan.entries, _INFEASIBLE) / 2
+    entries = min(plan.entries, INFEASIBLE) / 2
     most = max_moves if len(plan.sizes) <= MOST_SEARCHED else 0
     while 0 < spent + moves <= min(most, entries * effort / _ENTRIES_A_MOVE):
         from bnet.graph.contraction_tree import ContractionTree
 
         tree = tree or ContractionTree(plan.scopes, plan.sizes, plan.pairs)
         tree.cool(moves, random)
-        entries, spent, moves = min(tree.best_cost, _INFEASIBLE), spent + moves, 2 * moves
+        entries, spent, moves = min(tree.best_cost, INFEASIBLE), spent + moves, 2 * moves
     return from_pairs(plan.own_scopes, plan.sizes, tree.best_pairs, plan.keep) if tree else plan
 
 

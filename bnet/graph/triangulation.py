@@ -34,7 +34,7 @@ HEURISTICS = {
 # The search is counted, not timed, so that the same input always gives the same order.
 _ENTRIES_PER_MOVE = 600  # to justify one move: the search gets a third of the time
 _FIRST_MOVES = 15  # for each variable
-_INFEASIBLE = 1e15  # entries, from which a search will hardly come down to a feasible size
+INFEASIBLE = 1e15  # entries, from which a search will hardly come down to a feasible size
 MOST_SEARCHED = 10_000  # variables; the masks take memory by the square of their number
 MAX_MOVES = 2_000_000  # moves at the most: about four seconds
 
@@ -110,8 +110,8 @@ def _search(
     moves, spent = _FIRST_MOVES * len(core), 0
 
     def worthwhile(entries: float) -> bool:
-        justified = min(entries, _INFEASIBLE) * run.share * effort / _ENTRIES_PER_MOVE
-        most = min(max_moves, justified, MAX_MOVES / 10 if entries > _INFEASIBLE else MAX_MOVES)
+        justified = min(entries, INFEASIBLE) * run.share * effort / _ENTRIES_PER_MOVE
+        most = min(max_moves, justified, MAX_MOVES / 10 if entries > INFEASIBLE else MAX_MOVES)
         return 0 < spent + moves <= most
 
     if not worthwhile(run.entries) or len(core) > MOST_SEARCHED:

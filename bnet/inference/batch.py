@@ -25,6 +25,7 @@ from bnet.graph.triangulation import MAX_MOVES, find_order
 from bnet.inference.compile import compile_problem
 from bnet.model.evidence import Evidence
 from bnet.model.network import Network
+from bnet.model.variable import Variable
 from bnet.threads import on_cores
 
 T = TypeVar("T")
@@ -52,8 +53,10 @@ class BatchPlan:
     ) -> None:
         plain = [tuple(name for name in scope if name != CASES) for scope in scopes]
         order = find_order(plain, sizes, last=keep, effort=effort / 10)
-        usual = make_plan([*scopes, (CASES,)], {**sizes, CASES: _SOME_CASES}, order, (*keep, CASES))
-        single = improved(usual, MAX_MOVES // 4, effort).resized({CASES: 1})
+        sized = {**sizes, CASES: _SOME_CASES if effort else 1}
+        single = make_plan([*scopes, (CASES,)], sized, order, (*keep, CASES))
+        if effort:  # with several cases, so that what they share counts for less
+            single = improved(single, MAX_MOVES // 4, effort).resized({CASES: 1})
         self._plan = lru_cache(4)(lambda n: single.resized({CASES: n}) if n > 1 else single)
         self.budget, self._backward, self.memory = budget, backward, single.memory(backward)
         inputs = sum(prod(sizes.get(name, 1) for name in each) for each in scopes if CASES in each)
@@ -70,7 +73,7 @@ class BatchPlan:
     def each_block(self, work: Callable[[slice], T], cases: int) -> Iterator[tuple[slice, T]]:
         """Yield each block with its work, which other cores share where that pays."""
         plan, runs = self._plan(min(cases, self.block)), -(-cases // self.block)
-        threads = cost.threads(plan, runs, self.budget, self._backward) if runs > 1 else 1
+        threads = cost.threads(plan, runs, self.budget, self._backward)
         return on_cores(work, slices(cases, self.block), threads)
 
     def seconds(self, cases: int) -> float:
@@ -192,6 +195,11 @@ class Batch:
         joints = [value.data] if self.keep else posteriors.values()
         marginals = (joint / np.maximum(joint.sum(axis=0), TRUSTED) for joint in joints)
         return log_total, dict(zip(self.free, marginals, strict=True))
+
+
+def answer_lines(target: Variable) -> int:
+    """In an answer for many cases: one for each state, or else for the mean and the sd."""
+    return len(target.states) or 2
 
 
 def indicator(name: str, size: int, states: Indices) -> Factor:

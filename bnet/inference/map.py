@@ -78,9 +78,7 @@ def most_probable(
     question, engine = as_question(network, question, evidence, "map"), as_engine(engine)
     targets = targets_of(network, question)
     _check_question(network, question)
-    if steps:
-        network.check_discrete("variable elimination")
-    elif order or heuristic:
+    if (order or heuristic) and not steps:
         raise InputError("--order steers the working, so it goes with --steps")
     width = _width(network, targets, top)
     with enter_evidence(network, question.findings, engine) as (changed, weights):

@@ -17,6 +17,7 @@ from bnet.data.accuracy import Accuracy, Errors
 from bnet.errors import InputError, check_number
 from bnet.factors.indexing import Array, Indices
 from bnet.formats.arcs import Arc
+from bnet.inference.batch import answer_lines
 from bnet.inference.cases import case_solver
 from bnet.learning.fitting import as_fitted
 from bnet.learning.parallel import in_rounds
@@ -107,7 +108,7 @@ def _predictions(
     rows = np.array([test.codes[name][known] for name in observed]).reshape(
         len(observed), known.sum()
     )
-    posteriors = np.zeros((len(network[target].states) or 2, 0))
+    posteriors = np.zeros((answer_lines(network[target]), 0))
     if known.any():
         solver = case_solver(network, [target], observed, recipe.em.budget)
         posteriors = solver.solve(rows, lambda _: None)[:-1]

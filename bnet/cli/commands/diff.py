@@ -98,10 +98,7 @@ def command(
         raise click.UsageError("--equivalent looks at no numbers; drop --question and --tolerance")
     match nets:
         case old, new:
-            files = [each for each in nets if os.path.isfile(each) and descriptor(each) is None]
-            piped = "-" in nets or any(descriptor(each) is not None for each in nets)
-            folder = os.path.dirname(files[0]) if piped and files else "" if piped else None
-            sys.exit(0 if show((old, new), (old, new), folder) else NO)
+            sys.exit(0 if show((old, new), (old, new), _shared_folder(nets)) else NO)
         case path, old, _, old_mode, new, _, new_mode, *moved if all(
             map(_GIT_MODE.fullmatch, (old_mode, new_mode))
         ):
@@ -114,3 +111,11 @@ def command(
             note(f"{path} is unmerged; resolve the conflict first.")
         case _:
             raise click.UsageError("name two networks, the old and the new")
+
+
+def _shared_folder(paths: tuple[str, ...]) -> str | None:
+    """Where the modules of both are, if one is a pipe: beside the other, if that is a file."""
+    named = [path for path in paths if descriptor(path) is None]
+    if len(named) == len(paths):
+        return None
+    return next((os.path.dirname(path) for path in named if os.path.isfile(path)), "")

@@ -14,12 +14,13 @@ from bnet.factors.factor import CASES, ByCase, Factor
 from bnet.factors.indexing import Array, Indices, groups, slices
 from bnet.factors.mixture import moments
 from bnet.factors.semiring import TRUSTED
-from bnet.inference.batch import BatchPlan, indicator
+from bnet.inference.batch import BatchPlan, answer_lines, indicator
 from bnet.inference.compile import cpts_for
 from bnet.inference.continuous.integration import Integrated, with_most_atoms
 from bnet.inference.continuous.parts import Parts, check_price
 from bnet.inference.continuous.rows import kinds_of, solve_clusters, solve_rows
 from bnet.inference.exact import Engine
+from bnet.inference.gradients import ones_over
 from bnet.model.evidence import with_findings
 from bnet.model.network import Network
 from bnet.model.question import Finding
@@ -43,7 +44,7 @@ class MixedSolver:
 
     def solve(self, rows: Any, progress: Callable[[float], None]) -> Array:
         count, done = rows.shape[1], 0
-        lines = sum(len(self.network[name].states) or 2 for name in self.targets)
+        lines = sum(answer_lines(self.network[name]) for name in self.targets)
         answers = np.empty((lines + 1, count))
         for batch, chosen in self._batches(rows):
             for block in batch.blocks(len(chosen)):
@@ -135,10 +136,7 @@ class _Batch:
             if part.scope:
                 scaled = (logs.T - np.maximum(top, -1e308)).reshape(*part.shape, count)
                 densities.append(Factor.of_logs((*part.scope, CASES), scaled))
-        factors = [
-            Factor((*x, CASES), np.ones([*map(network.sizes.__getitem__, x), count]))
-            for x in self.scopes
-        ]
+        factors = ones_over([(*x, CASES) for x in self.scopes], {**network.sizes, CASES: count})
         factors += [*densities, *(indicator(n, network.sizes[n], cells[n]) for n in self.weighted)]
         factors += [*(each.at(cells, count) for each in self.sliced), *self.shared]
         log_total, _, joints = self.plan.run(factors, count, range(len(self.scopes)))

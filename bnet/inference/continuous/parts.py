@@ -12,7 +12,7 @@ from bnet.engine.frontier import FrontierPlan, plan_frontier
 from bnet.engine.gaussian import Conditioning, GaussianPosterior
 from bnet.errors import LimitError
 from bnet.factors.factor import Scope
-from bnet.factors.indexing import Array, Indices, row_number
+from bnet.factors.indexing import Array, Indices, row_number, slices
 from bnet.graph.dag import DisjointSets, search
 from bnet.model.cpd import MAX_ENTRIES
 from bnet.model.gaussian import regressions_of
@@ -161,8 +161,8 @@ class Part:
         total = groups * len(settings)
         step = max(1, _ENTRIES_AT_ONCE // (self.plan.entries + 4 * cases * len(self.names)))
         found = []
-        for start in range(0, total, step):
-            group, setting = np.divmod(np.arange(start, min(start + step, total)), len(settings))
+        for block in slices(total, step):
+            group, setting = np.divmod(np.arange(block.start, block.stop), len(settings))
             own = np.unravel_index(settings[setting], self.shape) if self.scope else ()
             chosen = {name: x if np.ndim(x) == 0 else x[group] for name, x in states.items()}
             chosen.update(zip(self.scope, own, strict=True))
